@@ -87,6 +87,67 @@ class Copier(People):
         return ()
 
 
+class Earnings(NamedTuple):
+    """What a person's own moves have earned in their earlier games.
+
+    Attributes:
+        gains: The sum of the positive rewards of each of the game's human actions.
+        best_move: The first move to have earned `best_reward`, the most of any round so far.
+    """
+
+    gains: tuple[float, ...]
+    best_move: str
+    best_reward: float
+
+    def gains_of(self, choice: Choice) -> list[float]:
+        """Return the `gains` of the legal actions."""
+        actions = choice.game.human_actions
+        return [self.gains[actions.index(action)] for action in choice.actions]
+
+
+@dataclass(frozen=True)
+class LearningCopier(Copier):
+    """A copier whose opening follows what has paid in earlier games.
+
+    Attributes:
+        opening: The probability of each first move in their first game.
+        habit: What a unit of reward adds to the weight in `opening` of the move that earned it.
+            This is Roth and Erev's reinforcement learning.
+        ambition: The probability of opening instead with the move of their best-paid round.
+    """
+
+    habit: Positive
+    ambition: Chance
+    name = "learning-copier"
+
+    def chances(self, memory: LastRound | Earnings | None, choice: Choice) -> Sequence[float]:
+        if not isinstance(memory, Earnings):
+            return super().chances(memory, choice)
+        opening = super().chances(None, choice)
+        total = sum(opening)
+        gains = memory.gains_of(choice)
+        ambition = self.ambition if memory.best_move in choice.actions else 0.0
+        scale = (1 - ambition) / (1 + self.habit * sum(gains))
+        return [
+            scale * (weight / total + self.habit * gain) + ambition * (action == memory.best_move)
+            for action, weight, gain in zip(choice.actions, opening, gains, strict=True)
+        ]
+
+    def learn(self, experience: Earnings | None, moves: Sequence[ObservedMove]) -> Earnings:
+        actions = moves[0].game.human_actions
+        earlier, best_move, best_reward = experience or ((0.0,) * len(actions), "", -math.inf)
+        gains = list(earlier)
+        for move in moves:
+            if move.reward > 0:
+                gains[actions.index(move.human)] += move.reward
+            if move.reward > best_reward:
+                best_move, best_reward = move.human, move.reward
+        return Earnings(tuple(gains), best_move, best_reward)
+
+    def recall(self, experience: Earnings, game: Game) -> Earnings:
+        return experience
+
+
 @dataclass(frozen=True)
 class Believer(People):
     """Holds a belief about the robot's type, and chooses by softmax on the next move's reward.
@@ -181,6 +242,13 @@ class BoundedMemoryBeliever(_BelieverWithRate):
 
 MODELS: dict[str, type[People]] = {
     model.name: model
-    for model in (Uniform, Copier, IncrementalBeliever, BoundedMemoryBeliever, LikelihoodBeliever)
+    for model in (
+        Uniform,
+        Copier,
+        LearningCopier,
+        IncrementalBeliever,
+        BoundedMemoryBeliever,
+        LikelihoodBeliever,
+    )
 }
 """The models that a people file can name."""

@@ -14,6 +14,8 @@ from opaque_ros.people.parameters import SharesType, parameter_types
 
 Memory: TypeAlias = Any
 """Any hashable value. A game must lead to finitely many, since a planned table lists them all."""
+Experience: TypeAlias = Any
+"""What a person has kept from earlier games. It is None before their first."""
 
 
 class NumericalFailure(InputError):
@@ -55,6 +57,14 @@ class People(ABC):
         """Return what a person remembers after a move. By default, nothing changes."""
         return memory
 
+    def learn(self, experience: Experience, moves: Sequence[ObservedMove]) -> Experience:
+        """Return a person's experience after a game with these moves. By default, None."""
+        return None
+
+    def recall(self, experience: Experience, game: Game) -> Memory:
+        """Return the memory with which an experienced person begins. By default, a newcomer's."""
+        return self.first_memory(game)
+
     def belief(self, memory: Memory) -> Sequence[float] | None:
         """Return the person's probability of each robot type, or None if the model has no belief.
 
@@ -72,11 +82,20 @@ class People(ABC):
 
     @property
     def memory_key(self) -> Hashable:
-        """The parameter values that memory and belief depend on. By default, all of them.
+        """The parameter values that memory, experience and belief depend on. By default, all.
 
         Models with equal keys share their computed memories, so a narrower key only saves time.
         """
         return repr(parameters_of(self))
+
+
+def learns_between_games(model: type[People]) -> bool:
+    return model.learn is not People.learn
+
+
+def opening_memory(people: People, game: Game, experience: Experience) -> Memory:
+    """Return the memory with which someone begins a game, whether or not it is their first."""
+    return people.first_memory(game) if experience is None else people.recall(experience, game)
 
 
 def parameters_of(people: People) -> dict[str, Any]:

@@ -5,8 +5,15 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from opaque_ros.people.game_view import Choice, GameView, RecordedMove
-from opaque_ros.people.model import Memory, People, match_moves_to_game, move_probabilities
+from opaque_ros.people.game_view import Choice, GameView, ObservedMove, RecordedMove
+from opaque_ros.people.model import (
+    Experience,
+    Memory,
+    People,
+    match_moves_to_game,
+    move_probabilities,
+    opening_memory,
+)
 from opaque_ros.people.rational import Rational, TablePosition
 from opaque_ros.solver import PolicyTable
 
@@ -21,19 +28,21 @@ class SimulatedPerson:
     Attributes:
         people: The model.
         view: The game, as a participant sees it.
-        step: How many moves have been made.
         state_index: The present state's index in the game's list of states.
-        memory: What the person remembers of those moves.
+        memory: What the person remembers.
+        seen: The moves so far.
     """
 
     people: People
     view: GameView
-    step: int
     state_index: int
     memory: Memory
+    seen: tuple[ObservedMove, ...] = ()
 
     @classmethod
-    def begin(cls, people: People, table: PolicyTable) -> "SimulatedPerson":
+    def begin(
+        cls, people: People, table: PolicyTable, experience: Experience = None
+    ) -> "SimulatedPerson":
         """Start a game with a robot that plays `table`. Only `Rational` people see the table.
 
         Raises:
@@ -46,13 +55,13 @@ class SimulatedPerson:
         if isinstance(people, Rational):
             memory = TablePosition(table, table.start)
         else:
-            memory = people.first_memory(table.game)
-        return cls(people, view, 0, view.start, memory)
+            memory = opening_memory(people, table.game, experience)
+        return cls(people, view, view.start, memory)
 
     @property
     def choice(self) -> Choice:
         """The decision that the person faces now."""
-        return self.view.choice(self.state_index, self.step + 1 == self.view.game.steps)
+        return self.view.choice(self.state_index, len(self.seen) + 1 == self.view.game.steps)
 
     @property
     def belief(self) -> Sequence[float] | None:
@@ -76,4 +85,5 @@ class SimulatedPerson:
         """
         observed, transition = self.view.find_move(self.state_index, move)
         memory = self.people.remember(self.memory, observed)
-        return SimulatedPerson(self.people, self.view, self.step + 1, transition.next_index, memory)
+        seen = (*self.seen, observed)
+        return SimulatedPerson(self.people, self.view, transition.next_index, memory, seen)

@@ -183,10 +183,11 @@ def add_rehearse_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--participants", type=participant_count, default=12)
     parser.add_argument(
         "--people",
-        default="copier",
+        default="learning-copier",
         metavar="FILE|KINDS",
         help=(
-            "a file from `opaque fit`, or kinds taken in turn: copier, believer and uniform see "
+            "a file from `opaque fit`, or kinds taken in turn: learning-copier, copier, believer "
+            "and uniform see "
             "only what a participant sees, and rational, noisy and forgetful know the policy "
             "(default: %(default)s)"
         ),

@@ -7,15 +7,13 @@ smoothing. The optimiser works on each parameter's log odds against its last sha
 import contextlib
 import functools
 import math
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize
 
 from opaque_ros.errors import InputError
-from opaque_ros.people.built_in import Copier
 from opaque_ros.people.fitting.likelihood import (
     NUMERICAL_ERRORS,
     DataWeights,
@@ -28,7 +26,7 @@ from opaque_ros.solver.core.arrays import Floats
 
 PRIOR_COUNT = 0.5
 _START_COUNT = 128
-_MAX_LOG_ODDS = 15.0
+MAX_LOG_ODDS = 15.0
 _SIMPLEX_SIZE = 0.4
 """In log odds. A rate is rounded to hundredths, and the simplex must span several of those."""
 _SIMPLEX_TOLERANCES = {"xatol": 3e-3, "fatol": 1e-3}
@@ -53,7 +51,10 @@ class Estimator:
     Attributes:
         types: The type of each parameter, by name.
         moves: The game's human actions.
+        shared: The parameters that one participant's games are too few to estimate.
     """
+
+    shared: tuple[str, ...] = ()
 
     def __init__(self, model: type[People], data: PilotArrays) -> None:
         self.model = model
@@ -141,47 +142,9 @@ class Estimator:
         return self.model(**{**parameters, **fixed}), log_prior
 
 
-class CopierEstimator(Estimator):
-    """Fits the copier in closed form: its estimates are the observed counts plus the prior's."""
-
-    def __init__(self, data: PilotArrays) -> None:
-        super().__init__(Copier, data)
-        self._legal_openings = data.pilot.games[0].choices[0].actions
-        self._decisions_by_outcome: dict[tuple[str, object], list[int]] = defaultdict(list)
-        for index, (_, choice, action) in enumerate(data.decisions):
-            last = data.last_rounds[index]
-            if last is None:
-                self._decisions_by_outcome["opening", action].append(index)
-            elif last.can_be_copied(choice):
-                parameter = "after_match" if last.matched else "after_miss"
-                self._decisions_by_outcome[parameter, action == last.robot].append(index)
-
-    def fit(self, weights: DataWeights, fixed: Mapping[str, Any] | None = None) -> People:
-        opening = self._shares(weights, "opening", self._legal_openings)
-        parameters: dict[str, Any] = {"opening": dict.fromkeys(self.moves, 0.0) | opening}
-        for name in ("after_match", "after_miss"):
-            parameters[name] = self._shares(weights, name, (True, False))[True]
-        return self.model(**{**parameters, **(fixed or {})})
-
-    def _shares(
-        self, weights: DataWeights, parameter: str, outcomes: Sequence[object]
-    ) -> dict[Any, float]:
-        counts = {}
-        for outcome in outcomes:
-            decisions = self._decisions_by_outcome[parameter, outcome]
-            counts[outcome] = float(weights.decisions[decisions].sum()) + PRIOR_COUNT
-        total = sum(counts.values())
-        return {outcome: count / total for outcome, count in counts.items()}
-
-
-def estimator_for(model: type[People], data: PilotArrays) -> Estimator:
-    """Return the fastest estimator that suits the model."""
-    return CopierEstimator(data) if model is Copier else Estimator(model, data)
-
-
 def _minimise(loss: Callable[[Floats], float], start: Floats, is_smooth: bool) -> Floats:
     """Use L-BFGS-B, or Nelder-Mead where a rounded rate or an overflow leaves no gradient."""
-    bounds = [(-_MAX_LOG_ODDS, _MAX_LOG_ODDS)] * len(start)
+    bounds = [(-MAX_LOG_ODDS, MAX_LOG_ODDS)] * len(start)
     if is_smooth:
         with contextlib.suppress(*NUMERICAL_ERRORS):
             return np.asarray(optimize.minimize(loss, start, method="L-BFGS-B", bounds=bounds).x)

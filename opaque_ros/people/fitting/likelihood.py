@@ -17,11 +17,13 @@ from opaque_ros.people.built_in import LastRound
 from opaque_ros.people.fitting.pilot import Pilot
 from opaque_ros.people.game_view import Choice, ObservedMove
 from opaque_ros.people.model import (
+    Experience,
     Memory,
     NumericalFailure,
     People,
     checked_memory,
     move_probabilities,
+    opening_memory,
 )
 from opaque_ros.solver.core.arrays import Floats, Indices
 
@@ -42,8 +44,25 @@ class _Continuation(NamedTuple):
     move: ObservedMove
 
 
-_History: TypeAlias = Game | _Continuation
-"""A game's moves so far. A `Game` stands for its own start."""
+class _GameStart(NamedTuple):
+    """The start of a game, for someone who has the career with this index."""
+
+    game: Game
+    career: int
+
+
+class _Career(NamedTuple):
+    """The games that someone has played: an earlier career, and then a game with these moves."""
+
+    parent: int
+    moves: tuple[ObservedMove, ...]
+
+
+_NEWCOMER = 0
+"""The index of the career with no games."""
+
+_History: TypeAlias = _GameStart | _Continuation
+"""A game's moves so far."""
 
 
 class HumanDecision(NamedTuple):
@@ -77,7 +96,11 @@ class MemoryTrace(NamedTuple):
 
 
 class PilotArrays:
-    """A pilot, indexed for fitting.
+    """A pilot, indexed for fitting. A forced move is no decision, and is not counted as a move.
+
+    Args:
+        across_games: Whether histories include a participant's earlier games of the same task.
+            That leaves few of them alike, so it is only for models that learn between games.
 
     Attributes:
         decisions: The distinct decisions.
@@ -87,26 +110,35 @@ class PilotArrays:
         game_participant: For each game, the index of its participant.
     """
 
-    def __init__(self, pilot: Pilot) -> None:
+    def __init__(self, pilot: Pilot, across_games: bool = False) -> None:
         self.pilot = pilot
         self._histories: list[_History] = []
         self._history_indices: dict[Hashable, int] = {}
         self._probe_histories = []
         decisions: dict[HumanDecision, int] = {}
-        move_decision = []
-        for played in pilot.games:
-            histories = [self._index_history(played.game)]
+        careers: dict[_Career, int] = {}
+        latest_careers: dict[tuple[str, str], int] = {}
+        move_decision, move_game = [], []
+        for index, played in enumerate(pilot.games):
+            career = latest_careers.get((played.participant, played.task), _NEWCOMER)
+            histories = [self._index_history(_GameStart(played.game, career))]
             for choice, move in zip(played.choices, played.moves, strict=True):
-                decision = HumanDecision(histories[-1], choice, move.human)
-                move_decision.append(decisions.setdefault(decision, len(decisions)))
+                if len(choice.actions) > 1:
+                    decision = HumanDecision(histories[-1], choice, move.human)
+                    move_decision.append(decisions.setdefault(decision, len(decisions)))
+                    move_game.append(index)
                 histories.append(self._index_history(_Continuation(histories[-1], move)))
             self._probe_histories += [histories[probe.moves_before] for probe in played.probes]
+            if across_games:
+                career = careers.setdefault(_Career(career, played.moves), len(careers) + 1)
+                latest_careers[played.participant, played.task] = career
+        self._careers = list(careers)
         self.decisions = list(decisions)
         self.move_decision = np.array(move_decision)
+        self.move_game = np.array(move_game)
 
         games = pilot.games
         participants = {name: index for index, name in enumerate(pilot.participants)}
-        self.move_game = np.repeat(np.arange(len(games)), [len(played.moves) for played in games])
         self.probe_game = np.repeat(np.arange(len(games)), [len(played.probes) for played in games])
         self.game_participant = np.array([participants[played.participant] for played in games])
         self._probe_shares = np.array([probe.shares for played in games for probe in played.probes])
@@ -116,7 +148,7 @@ class PilotArrays:
         """The round before each distinct decision, or None for an opening move."""
         histories = (self._histories[decision.history] for decision in self.decisions)
         return [
-            None if isinstance(history, Game) else LastRound.of(history.move)
+            None if isinstance(history, _GameStart) else LastRound.of(history.move)
             for history in histories
         ]
 
@@ -128,17 +160,39 @@ class PilotArrays:
         decisions = np.bincount(self.move_decision, move_weights, len(self.decisions))
         return DataWeights(decisions.astype(np.float64), game_weights[self.probe_game])
 
-    def trace(self, people: People) -> MemoryTrace:
-        """Run a model's memory through every history."""
+    @functools.cached_property
+    def legal_cells(self) -> tuple[Indices, Indices, Indices]:
+        """For every legal action of every decision, three indices.
+
+        They are the decision's, the action's among the game's, and its offset from the one taken.
+        """
+        actions = self.pilot.game.human_actions
+        cells = [
+            (row, actions.index(legal), index - choice.actions.index(taken))
+            for row, (_, choice, taken) in enumerate(self.decisions)
+            for index, legal in enumerate(choice.actions)
+        ]
+        rows, columns, offsets = np.array(cells).T
+        return rows, columns, offsets
+
+    def memories(self, people: People) -> list[Memory]:
+        """Return what a model remembers after each history."""
+        experiences: list[Experience] = [None]
+        for parent, moves in self._careers:
+            experiences.append(people.learn(experiences[parent], moves))
         memories: list[Memory] = []
         remember = functools.cache(people.remember)
         for history in self._histories:
-            if isinstance(history, Game):
-                memory = people.first_memory(history)
+            if isinstance(history, _GameStart):
+                memory = opening_memory(people, history.game, experiences[history.career])
             else:
                 memory = remember(memories[history.parent], history.move)
             memories.append(checked_memory(people, memory))
+        return memories
 
+    def trace(self, people: People) -> MemoryTrace:
+        """Run a model's memory through every history."""
+        memories = self.memories(people)
         offsets: dict[tuple[Memory, Choice], int] = {}
         positions, length = [], 0
         for history_index, choice, action in self.decisions:
@@ -150,7 +204,8 @@ class PilotArrays:
         return MemoryTrace(list(offsets), np.array(positions), self._probe_errors(people, memories))
 
     def _index_history(self, history: _History) -> int:
-        key = id(history) if isinstance(history, Game) else history  # A game may be unhashable.
+        # A game may be unhashable.
+        key = (id(history.game), history.career) if isinstance(history, _GameStart) else history
         if key not in self._history_indices:
             self._history_indices[key] = len(self._histories)
             self._histories.append(history)
@@ -210,10 +265,8 @@ class LogLikelihood:
         trace, actions = self._trace(people), self._data.pilot.game.human_actions
         probabilities = _concatenated_probabilities(people, trace)
         table = np.zeros((len(trace.positions), len(actions)))
-        for row, (_, choice, action) in enumerate(self._data.decisions):
-            start = trace.positions[row] - choice.actions.index(action)
-            columns = [actions.index(legal) for legal in choice.actions]
-            table[row, columns] = probabilities[start : start + len(columns)]
+        rows, columns, offsets = self._data.legal_cells
+        table[rows, columns] = probabilities[trace.positions[rows] + offsets]
         return table
 
     def _trace(self, people: People) -> MemoryTrace:

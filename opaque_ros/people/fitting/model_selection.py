@@ -10,7 +10,8 @@ from tqdm import tqdm
 from opaque_ros.errors import InputError, TooLarge
 from opaque_ros.people.built_in import MODELS, UnsuitableModel
 from opaque_ros.people.estimate import Estimate
-from opaque_ros.people.fitting.estimator import Estimator, estimator_for
+from opaque_ros.people.fitting.copiers import estimator_for
+from opaque_ros.people.fitting.estimator import Estimator
 from opaque_ros.people.fitting.likelihood import PilotArrays
 from opaque_ros.people.fitting.pilot import Pilot
 from opaque_ros.people.fitting.result import FitResult, ModelFit
@@ -20,7 +21,7 @@ from opaque_ros.people.fitting.uncertainty import (
     unidentified_parameters,
     unobserved_situations,
 )
-from opaque_ros.people.model import People
+from opaque_ros.people.model import People, learns_between_games
 from opaque_ros.people.population import Population
 from opaque_ros.people.rational import Rational
 from opaque_ros.solver.core.arrays import Floats
@@ -65,9 +66,13 @@ def compare_models(
 
     candidates = []
     for model in tqdm(models, "Fitting", leave=False, disable=hide_progress):
-        estimator = estimator_for(model, data)
+        learns = learns_between_games(model)
+        if learns and not pilot.has_repeats:
+            warnings.append(f"the {model.name} model is left out, as nobody played twice")
+            continue
+        estimator = estimator_for(model, PilotArrays(pilot, across_games=True) if learns else data)
         try:
-            people = estimator.fit(data.weights())
+            people = estimator.fit(estimator.data.weights())
         except (TooLarge, UnsuitableModel) as error:
             warnings.append(f"the {model.name} model is left out, as {error}")
             continue
@@ -81,7 +86,8 @@ def compare_models(
     # A model without parameters is the same in every resample, which would look like certainty.
     if best.estimator.types:
         for weights in tqdm(resamples, "Resampling", leave=False, disable=hide_progress):
-            refits.append(best.estimator.fit(data.weights(weights[data.game_participant])))
+            game_weights = weights[data.game_participant]
+            refits.append(best.estimator.fit(best.estimator.data.weights(game_weights)))
     population = Population(
         best.people,
         resamples=tuple(refits),
@@ -143,6 +149,7 @@ def _summarise(candidate: _Candidate, best: _Candidate, resamples: Floats) -> Mo
 def _mean_per_move(data: PilotArrays, values: Floats, resamples: Floats) -> Estimate:
     """Return the mean of a value for each move, with an interval from resampling participants."""
     participants = data.game_participant[data.move_game]
-    totals = resamples @ np.bincount(participants, values)
-    move_counts = resamples @ np.bincount(participants)
+    count = len(data.pilot.participants)
+    totals = resamples @ np.bincount(participants, values, count)
+    move_counts = resamples @ np.bincount(participants, minlength=count)
     return Estimate.of(values.mean(), totals / move_counts)

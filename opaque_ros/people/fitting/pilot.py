@@ -30,6 +30,7 @@ class PilotGame:
     moves: tuple[ObservedMove, ...]
     reward: float
     probes: tuple[StatedBelief, ...] = ()
+    task: str = ""
 
     @property
     def game(self) -> Game:
@@ -57,13 +58,15 @@ class GameReplayer:
         moves: Sequence[RecordedMove],
         robot_type: str = "",
         probes: Sequence[StatedBelief] = (),
+        task: str = "",
     ) -> PilotGame:
         """Return the game that these moves make.
 
         Raises:
             InputError: If the game, or the robot's type if given, does not allow the moves.
         """
-        return PilotGame(participant, *self._replay_once(tuple(moves), robot_type), tuple(probes))
+        replay = self._replay_once(tuple(moves), robot_type)
+        return PilotGame(participant, *replay, tuple(probes), task)
 
     def _replay_at_its_length(self, moves: tuple[RecordedMove, ...], robot_type: str) -> _Replay:
         type_index = None
@@ -102,7 +105,7 @@ class GameReplayer:
 
 @dataclass(frozen=True)
 class Pilot:
-    """All the games to fit.
+    """All the games to fit, with each participant's in the order in which they were played.
 
     Attributes:
         source: Where the data came from, for messages.
@@ -110,7 +113,7 @@ class Pilot:
         warnings: What was left out or adjusted while the data were read.
 
     Raises:
-        InputError: If there are fewer than two participants.
+        InputError: If there are fewer than two participants, or they never had a choice.
     """
 
     source: str
@@ -120,6 +123,9 @@ class Pilot:
     warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        choices = (choice for played in self.games for choice in played.choices)
+        if self.games and all(len(choice.actions) == 1 for choice in choices):
+            raise InputError(f"{self.source}: every move was forced, so there is no choice to fit")
         if len(self.participants) >= 2:
             return
         found = f"only one participant ({self.participants[0]})" if self.games else "no participant"
@@ -133,6 +139,11 @@ class Pilot:
     def participants(self) -> tuple[str, ...]:
         """Their ids, sorted so that the order of a file's rows does not change the resamples."""
         return tuple(sorted({played.participant for played in self.games}, key=str.casefold))
+
+    @property
+    def has_repeats(self) -> bool:
+        """Whether anyone played a task more than once."""
+        return len({(played.participant, played.task) for played in self.games}) < len(self.games)
 
     @functools.cached_property
     def coverage(self) -> Coverage:

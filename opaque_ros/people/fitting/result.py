@@ -13,7 +13,7 @@ from opaque_ros.io.records import to_plain
 from opaque_ros.people.built_in import LastRound
 from opaque_ros.people.estimate import Estimate
 from opaque_ros.people.fitting.likelihood import PilotArrays
-from opaque_ros.people.model import People, parameters_of
+from opaque_ros.people.model import People, learns_between_games, parameters_of
 from opaque_ros.people.population import (
     MIN_PARTICIPANTS_FOR_INTERVALS,
     Population,
@@ -223,6 +223,11 @@ class FitResult:
             sentences.append(
                 f"Nobody was observed {describe_situations(self.unobserved)}; "
                 "what people do there is extrapolation."
+            )
+        if learns_between_games(type(self.people)):
+            sentences.append(
+                f"As {self.people.name} people learn between games, a robot is planned for their "
+                "first; rehearsals and power follow them through all."
             )
         if parameters_of(self.people) and not self.population.individuals:
             sentences.append(

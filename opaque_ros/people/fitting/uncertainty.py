@@ -56,9 +56,9 @@ def fit_individuals(estimator: Estimator, pooled: People) -> tuple[People, ...]:
     participants = _games_by_participant(estimator)
     if len(participants) < _MIN_INDIVIDUALS or not estimator.types:
         return ()
-    whole = [_fit_games(estimator, games) for games in participants]
-    odd = [_fit_games(estimator, games[::2]) for games in participants]
-    even = [_fit_games(estimator, games[1::2]) for games in participants]
+    whole = [_fit_games(estimator, games, pooled) for games in participants]
+    odd = [_fit_games(estimator, games[::2], pooled) for games in participants]
+    even = [_fit_games(estimator, games[1::2], pooled) for games in participants]
 
     parameters: list[dict[str, object]] = [{} for _ in participants]
     for name, parameter_type in estimator.types.items():
@@ -82,11 +82,12 @@ def _games_by_participant(estimator: Estimator) -> list[Indices]:
     return repeaters[::stride]
 
 
-def _fit_games(estimator: Estimator, games: Indices) -> People:
+def _fit_games(estimator: Estimator, games: Indices, pooled: People) -> People:
     game_count = len(estimator.data.pilot.games)
     weights = np.full(game_count, _POOLED_GAMES / game_count)
     weights[games] += 1
-    return estimator.fit(estimator.data.weights(_INDIVIDUAL_WEIGHT * weights))
+    shared = {name: getattr(pooled, name) for name in estimator.shared}
+    return estimator.fit(estimator.data.weights(_INDIVIDUAL_WEIGHT * weights), shared)
 
 
 def _shares(estimator: Estimator, parameter: str, fits: list[People]) -> Floats:

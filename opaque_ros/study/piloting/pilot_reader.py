@@ -91,7 +91,9 @@ def _replay(record: RecordedGame, replayer: GameReplayer) -> PilotGame:
         _stated_belief(moves_before, shares, len(record.moves), replayer.game)
         for moves_before, shares in record.probes
     ]
-    played = replayer.replay(record.participant, record.moves, record.robot_type, probes)
+    played = replayer.replay(
+        record.participant, record.moves, record.robot_type, probes, record.task
+    )
     if record.reward is None:
         return played
     if math.isclose(record.reward, played.reward, abs_tol=_REWARD_TOLERANCE):

@@ -3,20 +3,21 @@
 import json
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
-from opaque_ros.people.built_in import Copier, LikelihoodBeliever, Uniform
+from opaque_ros.people.built_in import Copier, LearningCopier, LikelihoodBeliever, Uniform
 from opaque_ros.people.game_view import RecordedMove
-from opaque_ros.people.model import People
+from opaque_ros.people.model import Experience, People, learns_between_games, parameters_of
 from opaque_ros.people.population import Population, load_people
 from opaque_ros.people.rational import Forgetful, Rational
 from opaque_ros.people.simulation import SimulatedPerson
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.store.participant import Participant
 from opaque_ros.trial.game_in_play import GameInPlay
 
 _CARELESS_ANSWER_PROBABILITY = 0.2
@@ -49,8 +50,10 @@ class PlayerKind:
 
     @property
     def label(self) -> str:
-        """The kind as it appears in participants' ids."""
-        return f"{self.name}-knows-policy" if self.knows_policy else self.name
+        """The kind as it appears in participants' ids. Both copiers are `copier` there."""
+        if self.knows_policy:
+            return f"{self.name}-knows-policy"
+        return Copier.name if self.name == LearningCopier.name else self.name
 
     def player(self, rng: random.Random) -> "Player":
         """Draw one participant. Those who know the policy are all alike."""
@@ -58,26 +61,45 @@ class PlayerKind:
         return Player(self, individual, rng)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Player:
-    """One simulated participant, across all the games of a study."""
+    """One simulated participant, across all the games of a study.
+
+    Attributes:
+        experience: What they have kept from their first `games_learnt` games, by task.
+        task: That of the game that they are playing, or last played.
+    """
 
     kind: PlayerKind
     model_for: Callable[[Game], People]
     rng: random.Random
+    experience: dict[str, Experience] = field(default_factory=dict)
+    games_learnt: int = 0
+    task: str = ""
+
+    def prepare(self, plan: Plan, participant: Participant, task: str) -> None:
+        """Learn from the games that they have finished, before they move in one of this task."""
+        for _, play, result in list(participant.plays())[self.games_learnt :]:
+            self.task = play.task
+            self.games_learnt += 1
+            if learns_between_games(type(self.model_for(plan.table(play).game))):
+                person = self._person_after(plan.begin(play).replaying(result.moves))
+                earlier = self.experience.get(play.task)
+                self.experience[play.task] = person.people.learn(earlier, person.seen)
+        self.task = task
 
     def move(self, game: GameInPlay) -> str:
         """Draw their next move."""
-        return _person_after(game, self.model_for(game.table.game)).draw_move(self.rng)
+        return self._person_after(game).draw_move(self.rng)
 
     def belief(self, game: GameInPlay) -> Sequence[float]:
         """Return the probability that they would state for each robot type."""
         if self.kind.knows_policy:
             return game.situation.belief
-        belief = _person_after(game, self.model_for(game.table.game)).belief
+        belief = self._person_after(game).belief
         if belief is None:
             # People whose model has no belief weigh what they saw by the game's likelihoods.
-            belief = _BELIEVER.belief(_person_after(game, _BELIEVER).memory)
+            belief = _BELIEVER.belief(self._person_after(game, _BELIEVER).memory)
         noisy = [max(share + self.rng.gauss(0, _PROBE_NOISE), _MIN_SHARE) for share in belief]
         return [share / sum(noisy) for share in noisy]
 
@@ -89,14 +111,14 @@ class Player:
         """Draw whether they answer the next question at random."""
         return self.rng.random() < self.kind.careless_probability
 
-
-def _person_after(game: GameInPlay, people: People) -> SimulatedPerson:
-    """Return someone of this model who has seen the game's moves so far."""
-    person = SimulatedPerson.begin(people, game.table)
-    for move, arrival in zip(game.moves, game.trail[1:], strict=True):
-        outcome = (arrival.state, json.loads(move.outcome)[1]) if move.outcome else None
-        person = person.after(RecordedMove(move.human, move.robot, outcome))
-    return person
+    def _person_after(self, game: GameInPlay, people: People | None = None) -> SimulatedPerson:
+        """Return them, or someone of another model, after the game's moves so far."""
+        people = people or self.model_for(game.table.game)
+        person = SimulatedPerson.begin(people, game.table, self.experience.get(self.task))
+        for move, arrival in zip(game.moves, game.trail[1:], strict=True):
+            outcome = (arrival.state, json.loads(move.outcome)[1]) if move.outcome else None
+            person = person.after(RecordedMove(move.human, move.robot, outcome))
+        return person
 
 
 def _in_any_game(people: People) -> Callable[[Game], People]:
@@ -106,6 +128,11 @@ def _in_any_game(people: People) -> Callable[[Game], People]:
 def _default_copier(game: Game) -> Copier:
     opening = dict.fromkeys(game.human_actions, 1 / len(game.human_actions))
     return Copier(opening, after_match=0.95, after_miss=0.8)
+
+
+def _default_learner(game: Game) -> LearningCopier:
+    """It learns about as the participants of the published tower study did."""
+    return LearningCopier(**parameters_of(_default_copier(game)), habit=0.02, ambition=0.15)
 
 
 def _knowing_kind(name: str, people: Rational) -> PlayerKind:
@@ -118,6 +145,7 @@ NOISY = _knowing_kind("noisy", Rational(lapse=0.3))
 FORGETFUL = _knowing_kind("forgetful", Forgetful(lapse=0.5))
 KNOWING_KINDS = (RATIONAL, NOISY, FORGETFUL)
 _BLIND_KINDS = (
+    PlayerKind("learning-copier", [_default_learner]),
     PlayerKind("copier", [_default_copier]),
     PlayerKind("believer", [_in_any_game(_BELIEVER)]),
     PlayerKind("uniform", [_in_any_game(Uniform())]),

@@ -36,6 +36,8 @@ def rehearse(log: EventLog, plan: Plan, count: int, kinds: Sequence[PlayerKind],
         respondent = _Respondent(plan, participant, player)
         while step := participant.step:
             ticket = page_ticket(participant)
+            if isinstance(step, Play):
+                player.prepare(plan, participant, step.task)
             if bench and isinstance(step, Form):
                 bench.answer(ticket, respondent.answers(step))
             elif bench:

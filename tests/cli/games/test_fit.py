@@ -28,7 +28,7 @@ def test_the_published_towers_give_the_known_answers_and_do_not_settle_the_order
     data = str(shared / "reference" / "in_person_towers.csv")
     result = opaque.json("fit", data, "--game", "tower", *TO_FILES)
     losses, unidentified = by_model(result, "held_out_log_loss"), by_model(result, "not_identified")
-    assert result["best"] == "copier"
+    assert (result["best"], round(losses["learning-copier"], 3)) == ("learning-copier", 0.601)
     assert (round(losses["copier"], 3), round(losses["rational"], 2)) == (0.618, 1.04)
     assert list(unidentified["incremental-believer"]) == ["rate"]
     assert list(unidentified["bounded-memory-believer"]) == ["rate"]
@@ -36,7 +36,7 @@ def test_the_published_towers_give_the_known_answers_and_do_not_settle_the_order
     assert "Predicted against observed play" in Path("fit.html").read_text()
 
     lead = opaque.json("solve", "tower", *WITH_PEOPLE)["leads"]["transparent_less_opaque"]
-    assert lead["interval"] == pytest.approx([-0.3, 3.7], abs=0.4)
+    assert lead["interval"] == pytest.approx([-0.77, 3.68], abs=0.1)
     assert lead["settled"] is False
     longer = opaque.json("crossover", "tower", *WITH_PEOPLE, "--max-steps", "4")
     assert longer["steps"] == 2

@@ -16,7 +16,7 @@ from opaque_ros.people.built_in import (
 from opaque_ros.people.fitting.estimator import Estimator
 from opaque_ros.people.fitting.result import flat_parameters
 from opaque_ros.people.fitting.uncertainty import unidentified_parameters
-from tests.people.fitting.simulated_pilots import COPIER, TOWER, fit, simulated_pilot
+from tests.people.fitting.simulated_pilots import COPIER, LEARNER, TOWER, fit, simulated_pilot
 
 
 @pytest.mark.parametrize(
@@ -35,10 +35,23 @@ def test_known_parameters_are_recovered(game, people, absolute_tolerance):
     assert flat_parameters(fitted) == expected
 
 
-def test_the_copiers_closed_form_agrees_with_the_optimiser():
-    estimator, counted = fit(Copier, simulated_pilot(TOWER, [COPIER] * 3, 4))
-    optimised = Estimator(Copier, estimator.data).fit(estimator.data.weights())
-    assert flat_parameters(counted) == pytest.approx(flat_parameters(optimised), abs=1e-4)
+def test_how_people_learn_between_games_is_recovered():
+    _, fitted = fit(type(LEARNER), simulated_pilot(TOWER, [LEARNER] * 400, 6))
+    assert flat_parameters(fitted) == pytest.approx(flat_parameters(LEARNER), abs=0.05)
+    assert fitted.habit == pytest.approx(LEARNER.habit, rel=0.4)
+
+
+@pytest.mark.parametrize(
+    ("people", "fixed"), [(COPIER, {}), (LEARNER, {}), (LEARNER, {"ambition": 0.6})]
+)
+def test_a_copiers_own_estimator_agrees_with_the_general_one(people, fixed):
+    estimator, _ = fit(type(people), simulated_pilot(TOWER, [people] * 3, 4))
+    weights = estimator.data.weights()
+    fast, general = (
+        estimator.fit(weights, fixed),
+        Estimator(type(people), estimator.data).fit(weights, fixed),
+    )
+    assert flat_parameters(fast) == pytest.approx(flat_parameters(general), abs=1e-4)
 
 
 def softmax_model(exp, offset):
