@@ -1,6 +1,7 @@
-"""The whole rig in simulation. It plays towers with a simulated person, or runs a study."""
+"""The whole rig in simulation. It plays games with a simulated person, or runs a study."""
 
 from launch import LaunchDescription
+from opaque_ros.errors import InputError
 from opaque_ros.nodes.bringup.launch_actions import (
     RigLaunch,
     argument,
@@ -25,11 +26,12 @@ def generate_launch_description() -> LaunchDescription:
         ),
         flag("window", "open Gazebo's window."),
         argument("speed", "1.0", "Simulated seconds for each real one, at most."),
-        argument("towers", "1", "Towers to play before exiting. With 0 or a protocol, none."),
+        argument("game", "", "A tower or a game in a plane, such as reach. Default: the tower."),
+        argument("towers", "1", "Games to play before exiting. With 0 or a protocol, none."),
         argument("restock_mm", "", "How far off its mark a block may stand: 1/8 of its width."),
         argument("restock_degrees", degrees, "How far a supply block may be turned."),
         argument("seed", "0", "Sets the simulated person's blocks and errors, and the restocking."),
-        argument("report", "", "A JSON file to write the played towers to."),
+        argument("report", "", "A JSON file to write the played games to."),
     ]
     return launch_description([*arguments, *arm_arguments(), *shared_arguments()], _build)
 
@@ -39,6 +41,8 @@ def _build(launch: RigLaunch) -> list[object]:
     is_study = bool(launch["protocol"])
     usual = Restocking.usual(rig).millimetres
     millimetres = launch.parse(float, "restock_mm") if launch["restock_mm"] else usual
+    if is_study and launch["game"]:
+        raise InputError("game does not go with protocol, which names its own games")
     nodes = simulated_nodes(
         rig.path,
         launch.store(keep=is_study),
@@ -57,6 +61,8 @@ def _build(launch: RigLaunch) -> list[object]:
     actions: list[object] = [*launch.rviz(rig, simulated=True), *launch.nodes(nodes)]
     if launch.parse(int, "towers") and not is_study:
         options = [f"--towers={launch['towers']}", f"--seed={launch['seed']}"]
+        if launch["game"]:
+            options.append(f"--game={launch.path('game')}")
         if launch["report"]:
             options.append(f"--output={launch.path('report')}")
         actions.append(launch.command("play", "--person=simulated", *options))

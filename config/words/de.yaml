@@ -128,7 +128,7 @@ words:
   unreachable: Der Server ist nicht erreichbar.
   bad_answer: Der Server hat nicht richtig geantwortet (Fehler {status}).
 
-  bench_title: Gemeinsam einen Turm bauen
+  bench_title: Zusammenarbeit mit einem Roboter
   bench_welcome: Willkommen. Es geht gleich los.
   bench_score: Teampunkte
   bench_camera: Kamera
@@ -154,6 +154,13 @@ words:
   bench_probe: Bitte antworten Sie, bevor Sie den nächsten Stein setzen.
   bench_complete: Der Turm ist fertig
   bench_complete_detail: "Ihre gemeinsame Punktzahl: {points}."
+  bench_plane_next: Das nächste Spiel beginnt in Kürze.
+  bench_plane_clear_detail: Das Spiel beginnt, sobald der Tisch unter dem Arm frei ist.
+  bench_plane_person_detail: Machen Sie Ihren Zug. Der Roboter hat schon gewählt.
+  bench_plane_robot: Der Arm bewegt sich
+  bench_plane_probe: Bitte antworten Sie vor Ihrem nächsten Zug.
+  bench_plane_complete: Das Spiel ist zu Ende
+  bench_plane_picture: Die Ziele und der bisherige Weg des Arms
   bench_paused: Pause
   bench_stopped: Angehalten
   bench_paused_detail: Bitte halten Sie die Hände fern, und warten Sie auf die Versuchsleitung.

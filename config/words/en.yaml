@@ -126,7 +126,7 @@ words:
 
   # The screen at the bench. Leave {reason} out to hide the camera's and the arm's own words, which
   # are English.
-  bench_title: Build a tower together
+  bench_title: Working with a robot
   bench_welcome: Welcome. We will begin shortly.
   bench_score: Team score
   bench_camera: Camera
@@ -152,6 +152,13 @@ words:
   bench_probe: Please answer before you stack again.
   bench_complete: Tower complete
   bench_complete_detail: Together you scored {points}.
+  bench_plane_next: The next game will start shortly.
+  bench_plane_clear_detail: The game starts when the table under the arm is empty.
+  bench_plane_person_detail: Make your move. The robot has already chosen.
+  bench_plane_robot: The arm is moving
+  bench_plane_probe: Please answer before you move again.
+  bench_plane_complete: Game complete
+  bench_plane_picture: The goals, and the arm's path so far
   bench_paused: Paused
   bench_stopped: Stopped
   bench_paused_detail: "{reason} Please keep your hands clear, and wait for the operator."

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from opaque_ros.rig.rig_file import Rig
+from opaque_ros.rig.tool_plane import Point
 
 
 @dataclass(frozen=True)
 class Job:
-    """Stack one block and go home.
+    """Stack one block and go home or, in a game in a plane, take the tool to a point.
 
     A job does not name the robot's type, so the arm's motion cannot reveal it. Field names are keys
     in ROS messages.
@@ -21,13 +22,15 @@ class Job:
         park: only go home. `block` is then that of the interrupted job, and may be in the gripper,
             on the tower or still in its supply.
         resumed: if the gripper already holds a block, that is `block`.
+        point: in a game in a plane, where both players' moves lead. There are then no blocks.
     """
 
-    block: str
-    tower: tuple[str, ...]
-    taken: tuple[str, ...]
+    block: str = ""
+    tower: tuple[str, ...] = ()
+    taken: tuple[str, ...] = ()
     park: bool = False
     resumed: bool = False
+    point: Point | None = None
 
 
 def every_job(rig: Rig, rounds: int) -> Iterator[Job]:

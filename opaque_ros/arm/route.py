@@ -117,7 +117,7 @@ class _RouteBuilder:
         self._overhang = self._block.height - rig.arm.grasp.depth
         """How far the held block reaches below the tool."""
 
-        supplies = _remaining_supplies(rig, taken)
+        supplies = remaining_supplies(rig, taken)
         self._above_supplies = max(box.top for box in supplies.values()) + rig.limits.clearance
         self._obstacles = rig.obstacles | supplies
         if job.tower:
@@ -204,7 +204,8 @@ class _RouteBuilder:
         return segments
 
 
-def _remaining_supplies(rig: Rig, taken: list[str]) -> dict[str, Box]:
+def remaining_supplies(rig: Rig, taken: list[str]) -> dict[str, Box]:
+    """The blocks that stand in the supplies once those named in `taken` are gone."""
     boxes = {}
     for block in rig.blocks:
         for slot in range(taken.count(block.name), len(block.supply)):

@@ -8,6 +8,7 @@ reads. `builtin` has the towers, grids and handovers, and `files` reads and writ
 
 from opaque_ros.games.beliefs import Learner, Observation
 from opaque_ros.games.builtin.tower import TowerGame
+from opaque_ros.games.drawing.plane import Goal, Plane
 from opaque_ros.games.drawing.sketch import Sketch
 from opaque_ros.games.files.loading import load_game
 from opaque_ros.games.game import Bonus, ChanceGame, Game, Transparency
@@ -19,11 +20,13 @@ __all__ = [
     "Bonus",
     "ChanceGame",
     "Game",
+    "Goal",
     "Human",
     "HumanModel",
     "Learner",
     "Observation",
     "Outcome",
+    "Plane",
     "RobotType",
     "Sketch",
     "State",

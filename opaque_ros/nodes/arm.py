@@ -20,6 +20,7 @@ from opaque_ros.arm.errors import GraspFailed, PlanFailed
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.pick_and_place import check_reach, do_job, plan_ahead
 from opaque_ros.arm.route import Segment
+from opaque_ros.arm.steering import check_plane, steer
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.markers import scene_markers
@@ -82,6 +83,8 @@ class ArmNode(RigNode):
         self._status = messages.ArmStatus(self.run_id)
         self._publish_status = self.publisher(messages.ARM_STATUS)
         self._publish_status(self._status)
+        self._publish_plane_check = self.publisher(messages.PLANE_CHECK)
+        self._plane_asked_for = False
         self.subscribe(messages.ARM_COMMAND, self._on_command)
         self.subscribe(messages.SIGHT, self._on_sight)
         self.subscribe(messages.PLAN_AHEAD, self._on_plan_ahead)
@@ -127,6 +130,17 @@ class ArmNode(RigNode):
 
         for job in request.jobs:
             self._worker.submit(plan, job)
+        if request.plane and not self._plane_asked_for:
+            self._plane_asked_for = True
+            self._worker.submit(self._check_plane)
+
+    def _check_plane(self) -> None:
+        """Only on request, since a rig for towers needs no plane."""
+        failure = _run_catching(lambda: check_plane(self._arm.planner.plan, self._rig))
+        self._log_failure(failure)
+        self._publish_plane_check(
+            messages.PlaneCheck(self.run_id, failure.detail if failure else "")
+        )
 
     def _on_open_gripper(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         if self._busy:
@@ -146,10 +160,13 @@ class ArmNode(RigNode):
         if too_fast := self._speed_problem():
             self._stop(Paused(Cause.CONTROLLER, too_fast))
         self._check_safety()
-        self._run_on_worker(
-            lambda: do_job(self._arm, self._rig, job, self._publish_scene, self._held_block.look),
-            on_end=self._end_job,
-        )
+        self._run_on_worker(lambda: self._do(job), on_end=self._end_job)
+
+    def _do(self, job: Job) -> None:
+        if job.point is None:
+            do_job(self._arm, self._rig, job, self._publish_scene, self._held_block.look)
+        else:
+            steer(self._arm, self._rig, job, self._publish_scene)
 
     def _end_job(self, failure: Paused | None) -> None:
         with self._lock:

@@ -37,7 +37,11 @@ class DisplayNode(RigNode):
         controls = from_plain(Controls, controls_name, "controls")
 
         self._display = Display(
-            host, port, self.publisher(messages.PRESS), self.publisher(messages.SHEET)
+            host,
+            port,
+            self.publisher(messages.PRESS),
+            self.publisher(messages.SHEET),
+            self.publisher(messages.MOVE),
         )
         self._display.screen = Screen(controls=controls)
         self._score = messages.Score(0, (), 0.0)
@@ -78,7 +82,9 @@ class DisplayNode(RigNode):
         self._show_trial()
 
     def _on_sight(self, sight: Sight) -> None:
-        self._show(camera_note="" if sight.view in _NORMAL_VIEWS else sight.reason)
+        # In a plane the arm is often in the picture, and no tower is read.
+        is_normal = sight.view in _NORMAL_VIEWS or (self._trial and self._trial.plane)
+        self._show(camera_note="" if is_normal else sight.reason)
 
     def _on_preview(self, image: CompressedImage) -> None:
         self._display.picture = bytes(image.data)

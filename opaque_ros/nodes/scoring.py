@@ -23,6 +23,8 @@ class ScoringNode(RigNode):
 
     def _on_trial_state(self, trial: PublicState) -> None:
         points = gains(trial.rounds, trial.blocks, trial.rewards) if trial.rewards else ()
+        if trial.plane:  # Its rules may be any user's, which only the policy table holds.
+            points = trial.plane.gains
         score = Score(trial.tower, points, float(sum(points)))
         if score != self._published:
             self._published = score

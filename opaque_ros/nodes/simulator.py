@@ -25,6 +25,7 @@ from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.scene import Scene
 from opaque_ros.sim.world import World
+from opaque_ros.trial.public import PublicState
 
 _MAX_STEPS_PER_STATE = 3
 """A fast simulation publishes its state less often than it steps."""
@@ -97,6 +98,7 @@ class SimulatorNode(RigNode):
         self._true_joints = self.create_publisher(JointState, STATE_TOPIC, 10)
         self._publish_truth = self.publisher(messages.TRUTH)
         self.serve_requests(messages.SIMULATOR_REQUEST, self._on_request)
+        self.subscribe(messages.TRIAL_STATE, self._on_trial_state)
 
     def update(self) -> float:
         if time.monotonic() >= self._next_due:
@@ -168,8 +170,12 @@ class SimulatorNode(RigNode):
             offsets=tuple(block.offset for block in tower),
             hand=simulation.person.hand,
             person_busy=simulation.person.busy,
+            tool=simulation.tool_position(),
         )
         self._publish_truth(truth)
+
+    def _on_trial_state(self, trial: PublicState) -> None:
+        self._simulation.mark_goals(trial.plane.layout if trial.plane else None)
 
     def _on_request(self, request: messages.SimulatorRequest) -> None:
         match request:

@@ -9,29 +9,36 @@ from pathlib import Path
 from typing import TypeVar
 
 from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
 
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.games import TowerGame
+from opaque_ros.games.drawing.sketch import ENGLISH
 from opaque_ros.nodes.clients.console import OperatedNode, OperatorConsole
 from opaque_ros.nodes.common import messages
-from opaque_ros.nodes.common.node import run_node
+from opaque_ros.nodes.common.markers import goal_markers
+from opaque_ros.nodes.common.node import LATCHED, run_node
 from opaque_ros.nodes.common.realtime import Priority
 from opaque_ros.nodes.common.watchdog import WATCHDOG_PERIOD
 from opaque_ros.nodes.control.arm_client import ArmClient
+from opaque_ros.nodes.control.joy_input import JoyInput
 from opaque_ros.nodes.control.stop_guard import StopGuard
 from opaque_ros.perception.sight import Sight
-from opaque_ros.rig.checks import check_calibration, check_fit, tower_game
+from opaque_ros.rig.checks import bench_game, check_calibration, check_fit
 from opaque_ros.rig.rig_file import Limits, load_rig
 from opaque_ros.solver import PolicyTable, load_table
+from opaque_ros.study.design.tables import any_table
 from opaque_ros.study.pages.page import Page
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.study import load_plan_for
 from opaque_ros.study.store.database import StoreError
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.trial.events import Cause, Paused
-from opaque_ros.trial.public import public_state
+from opaque_ros.trial.joystick import Gesture
+from opaque_ros.trial.public import PlaneState, public_state
 from opaque_ros.trial.remedies import REQUESTED_CAUSES
 from opaque_ros.trial.state import TrialState, possible_jobs
-from opaque_ros.web.screen import Submission
+from opaque_ros.web.screen import PersonMove, Submission
 
 T = TypeVar("T")
 
@@ -70,9 +77,10 @@ class TrialNode(OperatedNode):
         self._colours = self._load_block_colours()
         store = Path(store_file or "opaque-events.sqlite").expanduser()
         plan = load_plan_for(protocol, store) if protocol else None
-        if plan:
-            for tables in plan.tables.values():
-                self._check_playable(next(iter(tables.values())), protocol)
+        tables = [any_table(by_policy) for by_policy in plan.tables.values()] if plan else []
+        for table in tables:
+            self._check_playable(table, protocol)
+        self._wording = plan.protocol.wording.for_drawings if plan else ENGLISH
 
         limits = self._rig.limits if self._rig else _TABLETOP_LIMITS
         self._arm = ArmClient(self, self._rig.arm) if self._rig else None
@@ -93,17 +101,25 @@ class TrialNode(OperatedNode):
             tapped=not self._calibration_file,
         )
         self._trial = self.session.trial
+        episode = self._trial.state.episode
+        if episode and self._trial.state.playing:
+            tables.append(episode.table)
+        self._needs_plane = any(table.game.plane for table in tables)
         if self._arm:
             self._trial.on_pause = self._arm.halt
             self.realtime_priority = Priority.STOP
         self._published_state: TrialState | None = None
         self._published_hesitation = ""
         self._published_page: Page | None = None
+        self._marked_plane: PlaneState | None = None
+        self._goals = self.create_publisher(MarkerArray, messages.GOALS, LATCHED)
         self._publish_state = self.publisher(messages.TRIAL_STATE)
         self._publish_page = self.publisher(messages.PAGE) if plan else None
 
         self._subscribe_changing(messages.SIGHT, self._on_sight)
         self._subscribe_changing(messages.ARM_STATUS, self._on_arm_status)
+        self._subscribe_changing(messages.MOVE, self._on_move)
+        JoyInput(self, self._on_gesture)
         self._guard.node.create_service(Trigger, "stop", _trigger_callback(self.stop))
         self.create_service(Trigger, "resume", _trigger_callback(self.resume))
         self.create_steady_timer(WATCHDOG_PERIOD, self._tick)
@@ -148,6 +164,11 @@ class TrialNode(OperatedNode):
             self._trial.resume()
         return "Running."
 
+    def require_ready(self) -> None:
+        super().require_ready()
+        if self._arm and self._needs_plane:
+            self._arm.require_plane()
+
     def close(self) -> None:
         if self._arm and self._trial.state.job:
             self._arm.halt()
@@ -185,8 +206,15 @@ class TrialNode(OperatedNode):
         return {name: block.hex_colour for name, block in calibration.blocks.items()}
 
     def _check_playable(self, table: PolicyTable, source: str) -> None:
-        """Raise `InputError` unless the rig has the table's blocks and the camera knows them."""
-        game = tower_game(table, source)
+        """Raise `InputError` unless there is an arm to steer, or the tower's blocks are known."""
+        game = bench_game(table, source)
+        if not isinstance(game, TowerGame):
+            if self._rig is None:
+                raise InputError(
+                    f"{source}: a game in a plane needs an arm; play it on a real or simulated "
+                    "rig, or online"
+                )
+            return
         if self._rig:
             check_fit(game, source, self._rig)
         if self._calibration_file:
@@ -220,6 +248,22 @@ class TrialNode(OperatedNode):
         elif self._arm.acknowledged and not status.working:
             self._trial.arm_finished(status.number)
 
+    def _on_move(self, move: PersonMove) -> None:
+        state = self._trial.state
+        if state.episode and (move.tower, move.round) == (
+            state.episodes,
+            state.episode.current_round,
+        ):
+            self._pause_if_due()
+            self._trial.steer(move.move)
+
+    def _on_gesture(self, gesture: Gesture) -> None:
+        with suppress(StoreError, InputError), self.changing():
+            episode = self._trial.state.episode
+            if episode and episode.plane:
+                self._pause_if_due()
+                self._trial.steer(gesture.move(episode.plane, episode.in_play.human_actions))
+
     def _on_answers(self, sheet: Submission) -> None:
         self.session.answer(sheet.ticket, sheet.answers, sheet.seconds)
 
@@ -243,6 +287,8 @@ class TrialNode(OperatedNode):
         table = load_table(Path(request.table))
         self._check_playable(table, request.table)
         self.session.study.check_not_declined(table)
+        if not self._trial.state.playing:
+            self._needs_plane = bool(table.game.plane)
         self.require_ready()
         self._trial.start(
             table, request.robot_type, ask_guess=request.ask_guess, **self.session.bench
@@ -292,7 +338,7 @@ class TrialNode(OperatedNode):
         state = self._trial.state
         with self._guard.unless_stopped() as allowed:
             self._arm.set_job(state.jobs, state.job if allowed else None)
-        self._arm.plan_ahead(possible_jobs(state))
+        self._arm.plan_ahead(messages.PlanAhead(possible_jobs(state), self._needs_plane))
 
     def _publish_changes(self) -> None:
         state, published = self._trial.state, self._published_state
@@ -301,9 +347,11 @@ class TrialNode(OperatedNode):
             if state.pause and (published is None or state.pause != published.pause):
                 self.get_logger().warning(f"Paused: {state.pause.detail}")
             self._published_state, self._published_hesitation = state, self.hesitation
-            self._publish_state(
-                replace(public_state(state), colours=self._colours, hesitation=self.hesitation)
-            )
+            public = public_state(state, self._wording)
+            self._publish_state(replace(public, colours=self._colours, hesitation=self.hesitation))
+            if self._rig and public.plane != self._marked_plane:
+                self._marked_plane = public.plane
+                self._goals.publish(goal_markers(self._rig, public.plane))
         if self._publish_page:
             page = self.session.page()
             if page != self._published_page:

@@ -1,4 +1,4 @@
-"""Checks that a rig makes physical sense, and that a tower game can be played on it.
+"""Checks that a rig makes physical sense, and that a game can be played on it.
 
 They run before anything moves, and raise `InputError`. A `source` names the game's file in the
 message. Block names match in any letter case.
@@ -7,14 +7,44 @@ message. Block names match in any letter case.
 from collections.abc import Collection
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import TowerGame
+from opaque_ros.games import ChanceGame, Game, Plane, TowerGame
 from opaque_ros.games.builtin.tower import Block, FallibleTower
 from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.rig_file import Rig
 from opaque_ros.solver import PolicyTable
 
+_MAX_PLANE_STEPS = 100
+"""The whole path, and its picture, must fit in one ROS message."""
 _MAX_SUPPORT_GAP = 0.01
 """Metres allowed between a block and the surface under it, for errors of teaching and measuring."""
+
+
+def bench_game(table: PolicyTable, source: object) -> Game:
+    """The table's game, which must be a tower or a game in a plane that a rig can play."""
+    game = table.game
+    if isinstance(game, TowerGame):
+        return tower_game(table, source)
+    if not isinstance(game.plane, Plane):
+        raise InputError(
+            f"{source}: this is not a tower game or a game in a plane, so no arm can play it; "
+            "play it online"
+        )
+    if isinstance(game, ChanceGame) and _has_chance(game):
+        raise InputError(
+            f"{source}: in this game a move can turn out in several ways, and an arm never goes "
+            "astray on purpose; play it online"
+        )
+    if game.steps > _MAX_PLANE_STEPS:
+        raise InputError(
+            f"{source}: an arm plays at most {_MAX_PLANE_STEPS} steps in a plane, not {game.steps}"
+        )
+    return game
+
+
+def _has_chance(game: Game) -> bool:
+    """A table holds any game with illegal moves or early endings as a game of chance."""
+    turns = game.tabulated.turns()
+    return any(len(outcomes) > 1 for turn in turns for outcomes in turn.transitions.values())
 
 
 def tower_game(table: PolicyTable, source: object) -> TowerGame:

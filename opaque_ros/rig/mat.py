@@ -1,4 +1,4 @@
-"""Draws a mat to print at true scale, with the outlines of the tower and of every supply block.
+"""Draws a mat to print at true scale, with outlines for the tower and the supplies, or for goals.
 
 Lengths here are millimetres in the arm's base frame, as seen from above. The mat is grey and black,
 because the camera would take a coloured mark for a block.
@@ -20,9 +20,11 @@ from matplotlib.patches import Rectangle
 
 from opaque_ros.errors import InputError
 from opaque_ros.fonts import fit_fonts
+from opaque_ros.games import Plane
 from opaque_ros.io.files import atomic_write
 from opaque_ros.rig.geometry import cos_sin
 from opaque_ros.rig.rig_file import Rig
+from opaque_ros.rig.tool_plane import marked_goals
 
 PageSize = tuple[float, float]
 
@@ -41,6 +43,9 @@ _TILING_STEP = 5.0
 _GRID = 50
 _SCALE_BAR = 100
 
+_TEACHING = (
+    "Run `opaque teach`, standing the block in each outline. That takes up what error is left."
+)
 _INSTRUCTIONS = (
     "Print the sheets at actual size (100%), not fitted to the page. Check on each that the bar is "
     "{bar} mm long, and that the squares are {grid} mm high.",
@@ -49,14 +54,14 @@ _INSTRUCTIONS = (
     "The long line through the tower comes from the origin of {frame}, which on most arms is the "
     "centre of the first joint. It runs {heading}. Stretch a string along it from the arm's base, "
     "slide the mat until the distances on the line are right, and tape it down.",
-    "Run `opaque teach`, standing the block in each outline. That takes up what error is left.",
+    _TEACHING,
     "Calibrate the camera with the mat in place.",
 )
 
 
 @dataclass(frozen=True)
 class BlockOutline:
-    """The square in which one block stands. `x` and `y` are its centre."""
+    """The square in which one block stands, or that marks a goal. `x` and `y` are its centre."""
 
     label: str
     x: float
@@ -89,25 +94,28 @@ class MatSheet:
         return self.bottom + self.height
 
 
-def write_mat(rig: Rig, paper: str, path: Path) -> int:
+def write_mat(rig: Rig, paper: str, path: Path, plane: Plane | None = None) -> int:
     """Write a PDF with an overview page and then the sheets. Returns the number of sheets.
+
+    With a game's `plane`, its goals are marked in place of the supplies.
 
     Raises:
         InputError: when the file cannot be written, or the rig needs more than `MAX_SHEETS`.
     """
-    outlines = block_outlines(rig)
+    outlines = goal_outlines(rig, plane) if plane else block_outlines(rig)
     sheets = tile(outlines, PAPERS[paper])
     if not sheets:
         raise InputError(
-            f"{rig.path}: the tower and the supplies would take more than the limit of "
+            f"{rig.path}: the outlines would take more than the limit of "
             f"{MAX_SHEETS} sheets; are their positions in metres?"
         )
+    steps = [step for step in _INSTRUCTIONS if not (plane and step == _TEACHING)]
     with (
         style.context("default"),  # The user's Matplotlib settings might crop or colour the pages.
         atomic_write(path) as draft,
         PdfPages(draft, metadata={"Title": "Mat", "CreationDate": None}) as pdf,
     ):
-        pdf.savefig(_overview_page(rig, outlines, sheets, PAPERS[paper]))
+        pdf.savefig(_overview_page(rig, outlines, sheets, PAPERS[paper], steps))
         for number, sheet in enumerate(sheets, 1):
             title = f"Sheet {number} of {len(sheets)}, {Path(rig.path).name}"
             pdf.savefig(sheet_page(outlines, sheet, title))
@@ -124,6 +132,16 @@ def block_outlines(rig: Rig) -> list[BlockOutline]:
         BlockOutline(label, 1000 * pose.x, 1000 * pose.y, pose.yaw, 1000 * rig.block_width)
         for label, pose in labelled
     ]
+
+
+def goal_outlines(rig: Rig, plane: Plane) -> list[BlockOutline]:
+    """The tower's outline, by which the mat is laid, and then a square below each goal."""
+    outlines, width = block_outlines(rig)[:1], 1000 * rig.tool_plane.mark_width
+    for goal in marked_goals(plane):
+        pose = rig.tool_plane.pose_of(plane, goal.at)
+        label = goal.name if goal.value is None else f"{goal.name} {goal.value:+g}".strip()
+        outlines.append(BlockOutline(label, 1000 * pose.x, 1000 * pose.y, pose.yaw, width))
+    return outlines
 
 
 # Tiling
@@ -206,7 +224,11 @@ def sheet_page(outlines: list[BlockOutline], sheet: MatSheet, title: str) -> Fig
 
 
 def _overview_page(
-    rig: Rig, outlines: list[BlockOutline], sheets: list[MatSheet], paper: PageSize
+    rig: Rig,
+    outlines: list[BlockOutline],
+    sheets: list[MatSheet],
+    paper: PageSize,
+    steps: list[str],
 ) -> Figure:
     """The whole mat and the arm's base at a reduced scale, above the instructions for laying it."""
     width, height = paper
@@ -225,7 +247,9 @@ def _overview_page(
         plan.annotate(str(number), (sheet.left, sheet.top), (2, -2), va="top", **numbering)
 
     text_left, text_top = 2 * _MARGIN / width, 0.5 - 3 * _MARGIN / height
-    figure.text(text_left, text_top, _instructions(rig), fontsize=9, va="top", parse_math=False)
+    figure.text(
+        text_left, text_top, _instructions(rig, steps), fontsize=9, va="top", parse_math=False
+    )
     if footnote := fit_fonts(figure):
         figure.text(text_left, _MARGIN / height, footnote, fontsize=7, wrap=True, parse_math=False)
     return figure
@@ -240,7 +264,7 @@ def _area_with_base(sheets: list[MatSheet]) -> MatSheet:
     return MatSheet(left, bottom, right - left, top - bottom)
 
 
-def _instructions(rig: Rig) -> str:
+def _instructions(rig: Rig, steps: list[str]) -> str:
     degrees = round(math.degrees(math.atan2(rig.tower.y, rig.tower.x)), 1)
     if degrees:
         direction = "anticlockwise" if degrees > 0 else "clockwise"
@@ -248,7 +272,7 @@ def _instructions(rig: Rig) -> str:
     else:
         heading = "along that frame's x axis"
     paragraphs = []
-    for number, step in enumerate(_INSTRUCTIONS, 1):
+    for number, step in enumerate(steps, 1):
         text = step.format(bar=_SCALE_BAR, grid=_GRID, frame=rig.arm.base_frame, heading=heading)
         paragraphs.append(textwrap.fill(f"{number}. {text}", 100, subsequent_indent="    "))
     return "\n\n".join(paragraphs)

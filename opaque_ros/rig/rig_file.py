@@ -16,6 +16,7 @@ from opaque_ros.io.resources import find_config
 from opaque_ros.io.yaml_reader import read_versioned
 from opaque_ros.rig.arm_file import ArmModel, load_arm
 from opaque_ros.rig.geometry import Box, Pose, cos_sin, require_positive, rounded
+from opaque_ros.rig.tool_plane import ToolPlane
 
 MAX_TOOL_SPEED = 0.5
 """Metres a second. No rig file may allow more, because the arm works beside a person."""
@@ -90,6 +91,7 @@ class Rig:
     obstacles: dict[str, Box]
     limits: Limits = field(default_factory=Limits)
     path: str = ""
+    plane: ToolPlane | None = None
 
     def __post_init__(self) -> None:
         require_positive(self, "block_width")
@@ -113,6 +115,12 @@ class Rig:
     def scale(self) -> float:
         """The blocks' size against the usual ones'."""
         return self.block_width / USUAL_BLOCK_WIDTH
+
+    @property
+    def tool_plane(self) -> ToolPlane:
+        """Where a game in a plane is played: by default behind the tower, above every block."""
+        height = max(block.height for block in self.blocks) + self.limits.clearance
+        return self.plane or ToolPlane.behind(self.tower, height)
 
     def block(self, name: str) -> RigBlock:
         """The block called `name`, in any letter case. Raises `InputError`, listing the blocks."""

@@ -18,6 +18,7 @@ WOOD_DENSITY = 600.0
 _USUAL_TOWER_DISTANCE = 0.55
 """From the arm's base. The room is laid out for this and the usual blocks, and then scaled."""
 
+_INK = (0.15, 0.15, 0.15)
 _PAINTS: dict[str, Vector] = {
     "red": (0.80, 0.13, 0.12),
     "green": (0.13, 0.58, 0.25),
@@ -112,6 +113,23 @@ class Scene:
     def toward_person(self, pose: Pose, distance: float) -> Pose:
         cos, sin = cos_sin(self.heading)
         return replace(pose, x=pose.x + distance * cos, y=pose.y + distance * sin)
+
+    @property
+    def goal_mark(self) -> tuple[BoxShape, ...]:
+        """The outline that marks a goal on the table, as the printed mat does."""
+        side = self.rig.tool_plane.mark_width
+        half, line = side / 2, side / 16
+        return tuple(
+            BoxShape(
+                (x, y, 0.0), (line if x else side, line if y else side, _PAINT_THICKNESS), _INK
+            )
+            for x, y in ((half, 0.0), (-half, 0.0), (0.0, half), (0.0, -half))
+        )
+
+    @property
+    def unused_mark(self) -> Pose:
+        """Where a mark waits for a goal: inside the table."""
+        return self.rig.tower.raised(-0.01)
 
     @property
     def robot_blocks(self) -> list[SceneBlock]:

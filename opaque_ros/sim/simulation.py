@@ -8,7 +8,10 @@ from opaque_ros.arm.errors import PlanFailed
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
+from opaque_ros.games import Plane
+from opaque_ros.rig.geometry import Vector
 from opaque_ros.rig.rig_file import Rig
+from opaque_ros.rig.tool_plane import MAX_GOAL_MARKS, marked_goals
 from opaque_ros.sim.controller import Servo, TrajectoryController
 from opaque_ros.sim.person import ScriptedPerson
 from opaque_ros.sim.restocking import Restocking
@@ -32,6 +35,7 @@ class Simulation:
     Attributes:
         arm: the controller of the arm's joints.
         fingers: the controller of the gripper's.
+        marks: where each goal mark is.
 
     Raises:
         InputError: when home is out of reach, or a block's name is not a colour.
@@ -45,8 +49,10 @@ class Simulation:
     ) -> None:
         self.scene = build_scene(rig)
         self._restocking = restocking or Restocking.usual(rig)
+        self._kinematics = Kinematics(rig.arm)
+        self.marks = [self.scene.unused_mark] * MAX_GOAL_MARKS
         try:
-            home = Kinematics(rig.arm).solve(rig.home)
+            home = self._kinematics.solve(rig.home)
         except PlanFailed as error:
             raise InputError(f"{rig.path}: home: {error}") from None
         gripper = rig.arm.gripper
@@ -104,6 +110,22 @@ class Simulation:
         """Clear the table for a new tower. `seed` sets the restocking's and the person's errors."""
         self.person.reset(seed)
         self.world.reset(self._restocking.start_poses(self.scene, seed))
+
+    def mark_goals(self, plane: Plane | None) -> None:
+        """Mark the table below a game's goals, or clear it."""
+        rig, poses = self.scene.rig, [self.scene.unused_mark] * MAX_GOAL_MARKS
+        if plane:
+            for index, goal in enumerate(marked_goals(plane)):
+                poses[index] = rig.tool_plane.pose_of(plane, goal.at).at_height(rig.tower.z)
+        if poses != self.marks:
+            self.marks = poses
+            for index, pose in enumerate(poses):
+                self.world.move_mark(index, pose)
+
+    def tool_position(self) -> Vector:
+        """Where the tool really is."""
+        positions, _ = self.world.joints()
+        return self._kinematics.tool_pose(positions[: len(self.arm.joints)]).position
 
     def standing(self) -> tuple[StandingBlock, ...]:
         """The tower as it really stands, bottom up."""

@@ -23,7 +23,7 @@ _MAX_MESSAGE_BYTES = 200_000
 
 
 def snapshot(simulation: Simulation) -> bytes:
-    """Where the joints, the person's hand and the blocks are.
+    """Where the joints, the person's hand, the goal marks and the blocks are.
 
     The numbers are rounded, so that a scene at rest gives equal snapshots and is not drawn again.
     """
@@ -33,12 +33,12 @@ def snapshot(simulation: Simulation) -> bytes:
 
     positions, _ = simulation.world.joints()
     joints = all_rounded(positions.tolist())
-    hand = all_rounded(simulation.person.hand.position)
+    placed = [all_rounded(pose.position) for pose in (simulation.person.hand, *simulation.marks)]
     blocks = {
         block_id: all_rounded(state.pose.position + state.orientation)
         for block_id, state in simulation.world.blocks().items()
     }
-    return json.dumps([joints, hand, blocks]).encode()
+    return json.dumps([joints, placed, blocks]).encode()
 
 
 class Viewer:
@@ -103,9 +103,9 @@ def _serve(rig: str) -> None:
     simulator = socket.socket(fileno=sys.stdin.fileno())
     with mujoco.Renderer(model, _HEIGHT, _WIDTH, max_geom=1000) as renderer:
         while message := simulator.recv(_MAX_MESSAGE_BYTES):
-            joints, hand, blocks = json.loads(message)
+            joints, placed, blocks = json.loads(message)
             arm_joints.place(data, joints)
-            data.mocap_pos[0] = hand
+            data.mocap_pos[:] = placed
             for block_id, pose in blocks.items():
                 data.joint(block_id).qpos = pose
             image = cv2.cvtColor(render(renderer, data), cv2.COLOR_RGB2BGR)

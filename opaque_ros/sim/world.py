@@ -82,6 +82,9 @@ class World(Protocol):
     def move_hand(self, pose: Pose) -> None:
         """Put the person's hand at `pose`."""
 
+    def move_mark(self, index: int, pose: Pose) -> None:
+        """Put one of the `MAX_GOAL_MARKS` marks at `pose`."""
+
     def carry(self, block: str, pose: Pose) -> None:
         """Hold a block at `pose` during the next `advance`. Only the simulated person does this."""
 

@@ -3,8 +3,12 @@
 Each policy is paired with its best partner: one who knows the policy and the prior, but not the
 type. The table's own human model would be unfair, since it may learn far more slowly than a
 visitor. So would replaying a visitor's blocks, which were a response to a different robot.
+
+A game in a plane is too large for that search, so there the table's own person is the partner.
 """
 
+import functools
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,6 +19,7 @@ from opaque_ros.io.records import stored_as
 from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.text import points
 from opaque_ros.trial.explanation import Aim, aim_of, first_revealing_round
+from opaque_ros.trial.game_in_play import GameInPlay
 from opaque_ros.trial.score import Round
 
 _AIM_NOUNS = {Aim.HIDES: "hiding", Aim.SHOWS_LATER: "showing later", Aim.SHOWS: "showing"}
@@ -59,13 +64,22 @@ def compare_earnings(tables: Iterable[PolicyTable]) -> tuple[Earnings, ...]:
 
 
 def earnings_of(table: PolicyTable) -> Earnings:
-    game, aim, partner = table.game, aim_of(table), _BestPartner(table)
-    towers = tuple(PlayedTower(name, aim, *partner.play_with(name)) for name in game.types)
-    by_round = []
-    for step in range(game.steps):
-        weighted = zip(game.prior, towers, strict=True)
-        by_round.append(math.fsum(prior * tower.gains[step] for prior, tower in weighted))
+    game, aim = table.game, aim_of(table)
+    play_with = (
+        functools.partial(_rolled_out, table) if game.plane else _BestPartner(table).play_with
+    )
+    towers = tuple(PlayedTower(name, aim, *play_with(name)) for name in game.types)
+    by_round = [
+        math.fsum(prior * gain for prior, gain in zip(game.prior, gains, strict=True))
+        for gains in itertools.zip_longest(*(tower.gains for tower in towers), fillvalue=0.0)
+    ]
     return Earnings(aim, towers, math.fsum(by_round), tuple(by_round), first_revealing_round(table))
+
+
+def _rolled_out(table: PolicyTable, robot_type: str) -> tuple[tuple[Round, ...], tuple[float, ...]]:
+    moves = GameInPlay.begin(table, robot_type).rolled_out().moves
+    rounds = tuple(Round(move.human, move.robot) for move in moves)
+    return rounds, tuple(move.gain for move in moves)
 
 
 def explain_earnings(earnings: Sequence[Earnings]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from opaque_ros.games.drawing.picture import picture_of
 from opaque_ros.solver import PolicyTable
 from opaque_ros.trial.earnings import Earnings, PlayedTower, compare_earnings, explain_earnings
 from opaque_ros.trial.explanation import Aim, Explanation, aim_of
@@ -16,12 +17,14 @@ class Ending:
     """A visitor's finished tower, beside what each policy of that game earns.
 
     `moral` says why the `earnings` differ. Both are the same whichever robot the visitor met.
+    A game in a plane has no moral, and has a `picture` of its path.
     """
 
     played: PlayedTower
     answer: Explanation
     earnings: tuple[Earnings, ...]
     moral: str
+    picture: str = ""
 
 
 def ending_of(
@@ -34,6 +37,9 @@ def ending_of(
     gains = tuple(move.gain for move in game.moves)
     tower = PlayedTower(answer.robot_type, aim_of(table), tuple(rounds), gains)
     earnings = compare_earnings([table, rival] if rival else [table])
+    if table.game.plane:
+        picture = picture_of(table.game, [situation.state for situation in game.trail])
+        return Ending(tower, answer, earnings, moral="", picture=picture)
     return Ending(tower, answer, earnings, explain_earnings(earnings))
 
 

@@ -1,6 +1,7 @@
 """Everything that can happen in a trial. The trial's state is a function of these events alone.
 
 Tags, field names and enum values are the event log's stored format. Rounds count from 0.
+A game in a plane has the same events as a tower, with a move wherever they have a block.
 """
 
 import enum

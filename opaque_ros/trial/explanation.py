@@ -1,9 +1,7 @@
 """Tells a visitor, after their guess, what the robot was and what each of its blocks revealed.
 
-Whether a policy hides or shows the robot's type, judged by the blocks that it stacks.
-
-The table's algorithm does not tell: a transparent policy may reveal nothing, and an opaque one may
-reveal everything.
+Whether a policy hides or shows the robot's type is judged by what the robot does. The table's
+algorithm does not tell: a transparent policy may reveal nothing, and an opaque one everything.
 """
 
 import enum
@@ -31,7 +29,10 @@ def aim_of(table: PolicyTable) -> Aim:
 
 
 def first_revealing_round(table: PolicyTable) -> int | None:
-    """The first round, from 1, in which two types can stack differently, given some play."""
+    """The first round, from 1, in which two types can act differently, given some play.
+
+    In a plane there are too many ways to play, so only the table's own person is tried.
+    """
     game = table.game
     situations = {table.start}
     for number in range(1, game.steps + 1):
@@ -41,8 +42,9 @@ def first_revealing_round(table: PolicyTable) -> int | None:
             if len(blocks) > 1:
                 return number
             (robot,) = blocks
-            following.update(table.after(situation, person, robot) for person in game.human_actions)
-        situations = following
+            people = [table.human_action(situation)] if game.plane else game.human_actions
+            following.update(table.after(situation, person, robot) for person in people)
+        situations = {situation for situation in following if not table.is_over(situation)}
     return None
 
 
@@ -52,7 +54,7 @@ class Explanation:
 
     Attributes:
         summary: what the robot's blocks revealed, taken together.
-        reasons: a sentence about each round.
+        reasons: a sentence about each round of a tower.
     """
 
     robot_type: str
@@ -68,8 +70,8 @@ def explain(tower: Episode) -> Explanation:
         robot_type=tower.setup.robot_type,
         guess=tower.guess,
         algorithm=tower.table.algorithm,
-        summary=_summary(tower),
-        reasons=tuple(_clues(tower)),
+        summary=_path_summary(tower) if tower.plane else _summary(tower),
+        reasons=() if tower.plane else tuple(_clues(tower)),
     )
 
 
@@ -89,13 +91,24 @@ def _summary(tower: Episode) -> str:
     return f"Playing this way, only {robots} would stack these blocks."
 
 
+def _path_summary(episode: Episode) -> str:
+    consistent = list(episode.game.types)
+    for number, (move, choices) in enumerate(_choices_by_round(episode), 1):
+        consistent = [name for name in consistent if choices[name] == move]
+        if len(consistent) == 1:
+            return f"Move {number} gave it away: no other robot would have moved like that."
+    if len(consistent) == len(episode.game.types):
+        return "Playing this way, every robot makes these same moves, so you could not tell."
+    return f"Playing this way, {_robots(consistent)} all make these moves."
+
+
 def _clues(tower: Episode) -> Iterator[str]:
     """A block rules out a type that cannot lift it, but only hints against one that would not."""
     game = tower.game
     possible = list(game.types)  # They can lift every block so far.
     likely = list(game.types)  # They would also have chosen every block so far.
     for block, choices in _choices_by_round(tower):
-        able = [name for name in possible if block in game.blocks_of(name)]
+        able = [name for name in possible if block in game.actions_of(name)]
         unable = [name for name in possible if name not in able]
         unwilling = [name for name in likely if name in able and choices[name] != block]
         if unable:

@@ -8,7 +8,7 @@ from typing import Any
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.perception.sight import Sight, View
-from opaque_ros.rig.checks import tower_game
+from opaque_ros.rig.checks import bench_game
 from opaque_ros.rig.rig_file import Limits
 from opaque_ros.solver import PolicyTable
 from opaque_ros.trial import events
@@ -40,7 +40,7 @@ _PHASE_DESCRIPTIONS = {
 
 
 class Trial:
-    """Plays towers one after another. Every event is recorded before it takes effect.
+    """Plays games one after another. Every event is recorded before it takes effect.
 
     A method raises `InputError` when its request does not fit the current phase.
 
@@ -69,6 +69,8 @@ class Trial:
         self._view_start: Sight | None = None
         """The first sight of the present view, since the last event."""
         self._hand_seen_at = -math.inf
+        self._safe_to_move = False
+        """Whether the latest frame showed that, with any hand gone for long enough."""
         self._unrecorded_pause: Paused | None = None
         # A version 1 log has no Resumed events during practice, so it can show the arm sent during
         # a pause. Recording that pause again interrupts the job.
@@ -78,12 +80,12 @@ class Trial:
     # Starting, pausing and ending
 
     def start(self, table: PolicyTable, robot_type: str, **options: Any) -> None:
-        """Begin a tower. `TowerStarted` lists the options."""
+        """Begin a tower, or a game in a plane. `TowerStarted` lists the options."""
         if self.state.playing:
             raise InputError(
                 "a tower is being built; finish or abandon it first (`opaque play --abandon`)"
             )
-        robot_type = choose(robot_type, tower_game(table, "the table").types, "robot type")
+        robot_type = choose(robot_type, bench_game(table, "the table").types, "robot type")
         setup = events.TowerStarted(table.to_json(), robot_type, **options)
         if setup.tapped:
             self._commit(replace(setup, by_hand=True), events.TableCleared())
@@ -118,12 +120,14 @@ class Trial:
     def see(self, sight: Sight) -> None:
         """Act on what the camera makes of one frame."""
         episode, pause = self.state.episode, self.state.pause
+        self._safe_to_move = False
         if episode is None or episode.setup.tapped or not self.state.playing:
             return
         if sight.person_near:
             self._hand_seen_at = sight.stamp
         elif 0 <= sight.stamp - self._hand_seen_at < _HAND_GONE and not self.state.job:
             return
+        self._safe_to_move = hazard(sight) is None
         following = on_sight(self.state, sight, self._view_duration(sight), self._max_lean)
         if pause is None:
             self._commit(*following)
@@ -143,8 +147,12 @@ class Trial:
     def arm_finished(self, job: int) -> None:
         """The arm has done job number `job`. An earlier or cancelled job is ignored."""
         episode = self.state.episode
-        if episode and self.state.job and job == self.state.jobs:
-            self._commit(events.ArmFinished(episode.current_round))
+        if not (episode and self.state.job and job == self.state.jobs):
+            return
+        finished: list[Event] = [events.ArmFinished(episode.current_round)]
+        if episode.plane and episode.placed:  # There is no block for the camera to confirm.
+            finished.append(events.RobotPlaced(episode.current_round))
+        self._commit(*finished)
 
     def arm_hesitated(self, job: int, reason: Paused, seconds: float) -> None:
         """The arm waited for a while during job number `job`. An earlier job is ignored."""
@@ -156,12 +164,23 @@ class Trial:
 
     # From the operator and the participant
 
+    def steer(self, move: str) -> None:
+        """Take the person's move in a plane. The arm is sent at once, if that is safe."""
+        episode = self._require_phase("move", Phase.PERSON)
+        if self.state.pause or not episode.plane:
+            raise InputError("cannot move now: no game in a plane is running")
+        move = choose(move, episode.in_play.human_actions, "move")
+        moved: list[Event] = [events.PersonPlaced(episode.current_round, move)]
+        if self._safe_to_move:
+            moved.append(events.ArmSent(episode.current_round, park=False))
+        self._commit(*moved)
+
     def enter(self, block: str, reason: str = "") -> None:
         """Enter the next block by hand, the person's or the robot's.
 
         A `reason` is required, unless the tower is played with no camera.
         """
-        episode = self._require_phase("enter a block", Phase.PERSON, Phase.READY, Phase.CONFIRMING)
+        episode = self._require_tower("enter a block", Phase.PERSON, Phase.READY, Phase.CONFIRMING)
         block = _block_name(episode, block)
         reason = reason.strip() if episode.setup.tapped else require_reason(reason)
         if not episode.placed:
@@ -174,7 +193,7 @@ class Trial:
     def correct(self, round_index: int, block: str, reason: str) -> None:
         """Change the person's block of a round, counted from 0. The robot's blocks stay."""
         arm_still = set(Phase) - {Phase.ROBOT, Phase.PARKING}
-        episode = self._require_phase("correct a block", *arm_still)
+        episode = self._require_tower("correct a block", *arm_still)
         if not 0 <= person_level(round_index) < len(episode.blocks):
             raise InputError(f"the person has placed no block in round {round_index + 1}")
         block = _block_name(episode, block)
@@ -192,7 +211,7 @@ class Trial:
 
     def hand_over(self) -> None:
         """Let the operator place this round's robot block. An interrupted arm goes home first."""
-        episode = self._require_phase(
+        episode = self._require_tower(
             "place the robot's block by hand", Phase.READY, Phase.INTERRUPTED
         )
         if not episode.placed:
@@ -203,7 +222,7 @@ class Trial:
         """Take the supervisor's choice at a flagged state: any block that the robot can lift."""
         episode = self._require_phase("choose the robot's block", Phase.CHOOSING)
         block = choose(
-            block, episode.game.blocks_of(episode.setup.robot_type), "block for this robot"
+            block, episode.game.actions_of(episode.setup.robot_type), "block for this robot"
         )
         takeover = block != episode.proposed
         self._commit(events.RobotChose(episode.current_round, block, takeover))
@@ -222,6 +241,11 @@ class Trial:
         if self.state.episode is None or self.state.phase not in phases:
             raise InputError(f"cannot {action} now: {_PHASE_DESCRIPTIONS[self.state.phase]}")
         return self.state.episode
+
+    def _require_tower(self, action: str, *phases: Phase) -> Episode:
+        if self.state.episode and self.state.episode.plane:
+            raise InputError(f"cannot {action}: this game has no blocks")
+        return self._require_phase(action, *phases)
 
     def _view_duration(self, sight: Sight) -> float:
         """Seconds for which the view has been the same as in `sight`, with no hand in it."""
@@ -261,4 +285,4 @@ def require_reason(reason: str) -> str:
 
 
 def _block_name(episode: Episode, typed: str) -> str:
-    return choose(typed, (block.name for block in episode.game.blocks), "block")
+    return choose(typed, episode.game.human_actions, "block")

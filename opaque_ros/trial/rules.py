@@ -11,6 +11,7 @@ HAND = Paused(Cause.HAND, "A hand came near the tower while the arm was moving."
 _LEANING = Paused(
     Cause.LEANING, "The tower leans too far for the arm to stack on it. Straighten it."
 )
+_IN_THE_WAY = Paused(Cause.WRONG_TOWER, "There are blocks where the arm moves. Take them away.")
 
 _VIEW_TIMEOUTS = {View.FALLEN: 0.5, View.UNSURE: 4.0, View.BLOCKED: 30.0, View.MOVING: 30.0}
 """Seconds for which each view may last, with nobody at the tower, before the trial pauses."""
@@ -35,6 +36,8 @@ def on_sight(state: TrialState, sight: Sight, lasted: float, max_lean: float) ->
         # While the arm is still, a hand may stay for as long as it likes.
         bumped = danger is not HAND and lasted >= _BUMP_TIMEOUT
         return [danger] if state.job or sight.view in BLIND or bumped else []
+    if tower.plane:
+        return _in_plane(state.phase, tower, sight)
     if state.job:
         return _while_arm_moves(tower, sight, lasted)
     if state.phase is Phase.INTERRUPTED:
@@ -45,6 +48,19 @@ def on_sight(state: TrialState, sight: Sight, lasted: float, max_lean: float) ->
     following = _on_clear_view(state.phase, tower, _blocks_seen(tower, sight), lasted)
     sends_arm = any(isinstance(event, events.ArmSent) for event in following)
     return [_LEANING] if sends_arm and sight.lean > max_lean else following
+
+
+def _in_plane(phase: Phase, episode: Episode, sight: Sight) -> list[Event]:
+    """The table must be seen empty before the arm comes down. After that, the arm may hide it."""
+    is_clear = sight.view is View.CLEAR
+    send_arm = events.ArmSent(episode.current_round, park=False)
+    if phase is Phase.INTERRUPTED and not episode.placed:
+        return [events.ArmSent(episode.current_round, park=True)]
+    if phase is Phase.CLEARING:
+        return [events.TableCleared(), send_arm] if is_clear and not sight.blocks else []
+    if is_clear and sight.blocks and phase is not Phase.PARKING:
+        return [_IN_THE_WAY]
+    return [send_arm] if phase in (Phase.READY, Phase.INTERRUPTED) else []
 
 
 def _while_arm_moves(tower: Episode, sight: Sight, lasted: float) -> list[Event]:
@@ -101,7 +117,7 @@ def _on_person_block(tower: Episode, added: tuple[str, ...]) -> list[Event]:
         detail = f"{len(added)} blocks were added at once ({_describe(added)}). Leave one."
         return [Paused(Cause.TWO_BLOCKS, detail)]
     (name,) = added
-    if name not in (block.name for block in tower.game.blocks):
+    if name not in tower.game.human_actions:
         return [Paused(Cause.WRONG_TOWER, f"There is no {name} block in this game. Take it off.")]
     placed = events.PersonPlaced(tower.current_round, name)
     return [placed] if tower.by_hand else [placed, events.ArmSent(tower.current_round, park=False)]
@@ -118,7 +134,7 @@ def _on_robot_block(tower: Episode, added: tuple[str, ...]) -> list[Event]:
 
 def _blocks_seen(tower: Episode, sight: Sight) -> tuple[str, ...]:
     """The camera's blocks in the game's spelling, except where the operator entered a block."""
-    spellings = {block.name.casefold(): block.name for block in tower.game.blocks}
+    spellings = {name.casefold(): name for name in tower.game.human_actions}
     entered = dict(tower.entered)
     return tuple(
         tower.blocks[level] if level in entered else spellings.get(name.casefold(), name)

@@ -7,15 +7,20 @@ A round normally passes through these phases, by these events:
         └──────────RobotPlaced────────── CONFIRMING ◀──ArmFinished───┘
 
 A pause during ROBOT leads through INTERRUPTED and PARKING back to READY.
+
+In a game in a plane, the events' blocks are moves. The arm goes to the start (READY, ROBOT) before
+the first round, its arrival confirms a round, and after a pause it goes straight on to its point.
 """
 
 import enum
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from opaque_ros.arm.job import Job
-from opaque_ros.games import TowerGame
-from opaque_ros.rig.checks import tower_game
+from opaque_ros.games import Game, Plane
+from opaque_ros.rig.checks import bench_game
+from opaque_ros.rig.tool_plane import point_of
 from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.trial import events
 from opaque_ros.trial.game_in_play import GameInPlay
@@ -32,9 +37,9 @@ class Phase(enum.Enum):
     IDLE = "idle"  # A tower to be started.
     CLEARING = "clearing"  # An empty table.
     CHOOSING = "choosing"  # The robot's choice, which takes time only if a supervisor makes it.
-    PERSON = "person"  # The person's block.
+    PERSON = "person"  # The person's block or move.
     READY = "ready"  # A clear view of the tower, to send the arm.
-    ROBOT = "robot"  # The arm to stack its block.
+    ROBOT = "robot"  # The arm to stack its block, or to reach its point.
     INTERRUPTED = "interrupted"  # A clear bench, to send the arm home from where it stopped.
     PARKING = "parking"  # The arm to get home.
     CONFIRMING = "confirming"  # The robot's block to be seen on the tower.
@@ -48,10 +53,9 @@ class Episode:
     """One game at the bench, so far.
 
     Attributes:
-        situation: in the game, after the complete rounds.
-        rounds: those that are complete.
-        chosen: the robot's block for the current round, or "".
-        placed: the person's block in the current round, or "".
+        in_play: the game after the complete rounds.
+        chosen: the robot's block or move for the current round, or "".
+        placed: the person's in the current round, or "".
         attempts: how many jobs the arm has been given in the current round.
         by_hand: whether a person places the robot's block in the current round.
         guess: the person's guess at the robot's type, or "".
@@ -61,10 +65,7 @@ class Episode:
     """
 
     setup: events.TowerStarted
-    table: PolicyTable
-    game: TowerGame
-    situation: Situation
-    rounds: tuple[Round, ...] = ()
+    in_play: GameInPlay
     chosen: str = ""
     placed: str = ""
     attempts: int = 0
@@ -78,13 +79,35 @@ class Episode:
         return hash((self.setup.table, self.setup.robot_type, self.blocks, self.chosen))
 
     @property
+    def table(self) -> PolicyTable:
+        return self.in_play.table
+
+    @property
+    def game(self) -> Game:
+        return self.table.game
+
+    @property
+    def situation(self) -> Situation:
+        return self.in_play.situation
+
+    @functools.cached_property
+    def plane(self) -> Plane | None:
+        """The plane in which the arm is steered, or None for a tower."""
+        return self.game.plane
+
+    @functools.cached_property
+    def rounds(self) -> tuple[Round, ...]:
+        """Those that are complete."""
+        return tuple(Round(move.human, move.robot) for move in self.in_play.moves)
+
+    @property
     def current_round(self) -> int:
         """Counted from 0."""
         return len(self.rounds)
 
     @functools.cached_property
     def blocks(self) -> tuple[str, ...]:
-        """The blocks known to stand, bottom up."""
+        """The blocks known to stand, bottom up. In a plane, the moves in the same order."""
         blocks = tuple(block for played in self.rounds for block in (played.person, played.robot))
         return (*blocks, self.placed) if self.placed else blocks
 
@@ -94,12 +117,9 @@ class Episode:
         return tuple(played.robot for played in self.rounds)
 
     @functools.cached_property
-    def in_play(self) -> GameInPlay:
-        """The game after the complete rounds."""
-        game = GameInPlay.begin(self.table, self.setup.robot_type, self.setup.script)
-        for played in self.rounds:
-            game = game.after(played.person, played.robot)
-        return game
+    def after_round(self) -> GameInPlay:
+        """The game after the current round if the person has moved, and otherwise before it."""
+        return self.in_play.after(self.placed, self.chosen) if self.placed else self.in_play
 
     @property
     def proposed(self) -> str:
@@ -144,12 +164,17 @@ class TrialState:
         episode = self.episode
         if episode is None or self.pause or not self.arm_sent:
             return None
+        park = self.phase is Phase.PARKING
+        if episode.plane:
+            return Job(
+                park=park, point=point_of(episode.plane, episode.after_round.situation.state)
+            )
         return Job(
             # Parking before the first round is about no block in particular.
             block=episode.chosen or episode.game.robot_actions[0],
             tower=episode.blocks,
             taken=episode.robot_blocks,
-            park=self.phase is Phase.PARKING,
+            park=park,
             resumed=episode.attempts > 1,
         )
 
@@ -157,11 +182,11 @@ class TrialState:
 def possible_jobs(state: TrialState) -> tuple[Job, ...]:
     """While the person stacks: the job that would follow each of their blocks, to plan ahead."""
     episode = state.episode
-    if episode is None or state.phase is not Phase.PERSON or episode.by_hand:
+    if episode is None or state.phase is not Phase.PERSON or episode.by_hand or episode.plane:
         return ()
     return tuple(
-        Job(episode.chosen, (*episode.blocks, block.name), episode.robot_blocks)
-        for block in episode.game.blocks
+        Job(episode.chosen, (*episode.blocks, block), episode.robot_blocks)
+        for block in episode.game.human_actions
     )
 
 
@@ -203,7 +228,7 @@ def apply_event(state: TrialState, event: events.Event) -> TrialState:
 def _apply_to_episode(phase: Phase, episode: Episode, event: events.Event) -> tuple[Phase, Episode]:
     match event:
         case events.TableCleared():
-            return Phase.CHOOSING, episode
+            return (Phase.READY if episode.plane else Phase.CHOOSING), episode
         case events.RobotChose():
             takeovers = (*episode.takeovers, event.round) if event.takeover else episode.takeovers
             return Phase.PERSON, replace(episode, chosen=event.block, takeovers=takeovers)
@@ -221,8 +246,9 @@ def _apply_to_episode(phase: Phase, episode: Episode, event: events.Event) -> tu
         case events.ArmSent():
             phase = Phase.PARKING if event.park else Phase.ROBOT
             return phase, replace(episode, attempts=episode.attempts + 1)
-        case events.ArmFinished() if not episode.placed:  # It went home before the first round.
-            return Phase.CLEARING, replace(episode, attempts=0)
+        case events.ArmFinished() if not episode.placed:  # Before the first round.
+            at_start = episode.plane and phase is Phase.ROBOT
+            return (Phase.CHOOSING if at_start else Phase.CLEARING), replace(episode, attempts=0)
         case events.ArmFinished():
             send_again = phase is Phase.PARKING and not episode.by_hand
             return (Phase.READY if send_again else Phase.CONFIRMING), episode
@@ -234,11 +260,10 @@ def _apply_to_episode(phase: Phase, episode: Episode, event: events.Event) -> tu
 
 
 def _complete_round(episode: Episode, event: events.RobotPlaced) -> tuple[Phase, Episode]:
-    game = episode.in_play.after(episode.placed, episode.chosen)
+    game = episode.after_round
     episode = replace(
         _note_entry(episode, person_level(event.round) + 1, event.reason),
-        situation=game.situation,
-        rounds=(*episode.rounds, Round(episode.placed, episode.chosen)),
+        in_play=game,
         chosen="",
         placed="",
         attempts=0,
@@ -247,10 +272,9 @@ def _complete_round(episode: Episode, event: events.RobotPlaced) -> tuple[Phase,
     if episode.later_choices:
         chosen, *later = episode.later_choices
         return Phase.PERSON, replace(episode, chosen=chosen, later_choices=tuple(later))
-    if len(episode.rounds) in episode.setup.probes:
-        return Phase.ASKING, episode
     if not game.over:
-        return Phase.CHOOSING, episode
+        is_probed = len(episode.rounds) in episode.setup.probes
+        return (Phase.ASKING if is_probed else Phase.CHOOSING), episode
     return (Phase.GUESSING if episode.setup.ask_guess else Phase.FINISHED), episode
 
 
@@ -260,7 +284,7 @@ def _correct(episode: Episode, event: events.Corrected) -> Episode:
         return replace(episode, placed=event.block)
     rounds = list(episode.rounds)
     rounds[event.round] = replace(rounds[event.round], person=event.block)
-    return replace(episode, rounds=tuple(rounds))
+    return replace(episode, in_play=_played(episode.setup, rounds))
 
 
 def _reopen_round(episode: Episode, round_index: int) -> Episode:
@@ -270,8 +294,7 @@ def _reopen_round(episode: Episode, round_index: int) -> Episode:
     lowest_removed = person_level(round_index)
     return replace(
         episode,
-        situation=episode.in_play.trail[round_index],
-        rounds=episode.rounds[:round_index],
+        in_play=_played(episode.setup, episode.rounds[:round_index]),
         entered=tuple(
             (level, reason) for level, reason in episode.entered if level < lowest_removed
         ),
@@ -288,11 +311,18 @@ def _note_entry(episode: Episode, level: int, reason: str) -> Episode:
 
 @functools.lru_cache(maxsize=_CACHED_TOWERS)
 def _new_episode(setup: events.TowerStarted) -> Episode:
-    table = _parse_table(setup.table)
-    game = tower_game(table, "the event log")
-    return Episode(setup, table, game, table.start, by_hand=setup.by_hand)
+    return Episode(setup, _played(setup, rounds=()), by_hand=setup.by_hand)
+
+
+def _played(setup: events.TowerStarted, rounds: Iterable[Round]) -> GameInPlay:
+    game = GameInPlay.begin(_parse_table(setup.table), setup.robot_type, setup.script)
+    for played in rounds:
+        game = game.after(played.person, played.robot)
+    return game
 
 
 @functools.lru_cache(maxsize=_CACHED_TABLES)
 def _parse_table(text: str) -> PolicyTable:
-    return PolicyTable.from_json(text, "the event log")
+    table = PolicyTable.from_json(text, "the event log")
+    bench_game(table, "the event log")
+    return table

@@ -11,7 +11,7 @@ from aiohttp import web
 from opaque_ros.io.records import from_json, to_plain
 from opaque_ros.study.protocol.questions import read_answers
 from opaque_ros.study.protocol.words import Words
-from opaque_ros.web.screen import ButtonPress, Controls, Screen, Submission
+from opaque_ros.web.screen import ButtonPress, Controls, PersonMove, Screen, Submission
 from opaque_ros.web.server import Server, page_route
 
 _POLL_SECONDS = 0.05
@@ -31,11 +31,12 @@ class Display:
         port: int,
         on_press: Callable[[ButtonPress], None],
         on_submission: Callable[[Submission], None],
+        on_move: Callable[[PersonMove], None] = lambda _: None,
     ) -> None:
         self.screen = Screen()
         self.picture = self.arm_picture = b""
         self._arm_asked_at = -math.inf
-        self._on_press, self._on_submission = on_press, on_submission
+        self._on_press, self._on_submission, self._on_move = on_press, on_submission, on_move
         self.server = Server(
             [
                 web.get("/", self._page),
@@ -44,6 +45,7 @@ class Display:
                 web.get("/camera.jpg", self._camera),
                 web.get("/arm.jpg", self._arm),
                 web.post("/press", self._press),
+                web.post("/move", self._move),
                 web.post("/sheet", self._submission),
             ],
             host,
@@ -93,6 +95,10 @@ class Display:
         if self.screen.controls is Controls.NONE:
             raise web.HTTPForbidden(text="This display takes no input.")
         self._on_press(from_json(ButtonPress, await request.read(), "the request"))
+        return web.Response(status=204)
+
+    async def _move(self, request: web.Request) -> web.Response:
+        self._on_move(from_json(PersonMove, await request.read(), "the request"))
         return web.Response(status=204)
 
     async def _submission(self, request: web.Request) -> web.Response:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from opaque_ros.games import TowerGame
 from opaque_ros.games.builtin.tower import Block, TowerReward
 from opaque_ros.io.records import stored_as
+from opaque_ros.solver import PolicyTable
 from opaque_ros.study.pages.page import Page
 from opaque_ros.trial.ending import Ending, TallyRow
 from opaque_ros.trial.events import Paused
 from opaque_ros.trial.explanation import Aim
-from opaque_ros.trial.public import PublicState
+from opaque_ros.trial.game_in_play import GameInPlay
+from opaque_ros.trial.public import PlaneState, PublicState, abilities
 from opaque_ros.trial.remedies import Remedy
 
 IDLE_SECONDS = 90.0
@@ -27,21 +29,27 @@ class Stage(enum.Enum):
 
 @dataclass(frozen=True)
 class PublicRules:
-    """All that a visitor may know beforehand. `types` holds the blocks that each can lift."""
+    """All that a visitor may know beforehand.
+
+    Attributes:
+        types: the blocks or moves of each.
+        plane: the start of a game in a plane, which has no `blocks` or `rewards`.
+    """
 
     steps: int
     blocks: tuple[Block, ...]
-    rewards: TowerReward
+    rewards: TowerReward | None
     types: dict[str, tuple[str, ...]]
+    plane: PlaneState | None = None
 
     @classmethod
-    def of(cls, game: TowerGame) -> "PublicRules":
-        return cls(
-            game.steps,
-            game.blocks,
-            game.rewards,
-            {name: game.blocks_of(name) for name in game.types},
-        )
+    def of(cls, table: PolicyTable) -> "PublicRules":
+        game = table.game
+        if isinstance(game, TowerGame):
+            return cls(game.steps, game.blocks, game.rewards, abilities(game))
+        assert game.plane is not None
+        start = PlaneState.of(game.plane, GameInPlay.begin(table, game.types[0]))
+        return cls(game.steps, (), None, abilities(game), start)
 
 
 @dataclass(frozen=True)
@@ -74,7 +82,7 @@ class VisitorState:
 
 
 class Controls(enum.Enum):
-    """What the page lets its viewer do. Only `NONE` belongs beside a real arm."""
+    """What the page lets its viewer do, besides steering. Only `NONE` belongs beside a real arm."""
 
     NONE = "none"
     PICK = "pick"
@@ -110,6 +118,15 @@ class ButtonPress:
     name: str = ""
     tower: int = 0
     height: int = 0
+
+
+@dataclass(frozen=True)
+class PersonMove:
+    """The person's move in a plane. It counts only in the game and the round that it names."""
+
+    tower: int
+    round: int
+    move: str
 
 
 @dataclass(frozen=True)

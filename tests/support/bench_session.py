@@ -1,4 +1,4 @@
-"""Takes a participant through a tower study with no hardware."""
+"""Takes a participant through a bench study with no hardware."""
 
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.design.steps import Form
@@ -25,6 +25,10 @@ def step(session, block="red", rating="7"):
         session.start_tower()
     elif trial.state.job:
         trial.arm_finished(trial.state.jobs)
+    elif tower.plane and trial.state.phase is Phase.PERSON:
+        trial.steer(block)
+    elif tower.plane:
+        trial.see(Sight(View.CLEAR))
     else:
         added_in_phase = {Phase.PERSON: (block,), Phase.CONFIRMING: (tower.chosen,)}
         trial.see(Sight(View.CLEAR, tower.blocks + added_in_phase.get(trial.state.phase, ())))

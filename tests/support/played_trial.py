@@ -42,6 +42,18 @@ class PlayedTrial(Trial):
             self.arm_finished(self.state.jobs)
             self.show(*job.tower, job.block)
 
+    def arrive(self):
+        """Have the arm finish its job."""
+        self.arm_finished(self.state.jobs)
+
+    def steer_through(self, *moves):
+        """Play a whole round of a game in a plane for each move, once the arm is at the start."""
+        self.arrive()
+        for move in moves:
+            self.show()
+            self.steer(move)
+            self.arrive()
+
     @property
     def cause(self):
         """Why it is paused, or None."""

@@ -262,4 +262,7 @@ def test_the_german_screen_shows_no_english_while_it_waits_for_its_study(page, b
     page.wait_for_selector("#camera-note:has-text('Die Kamera')", state="attached")
     assert page.get_attribute("html", "lang") == "de"
     page.reload()
-    assert (page.title(), page.inner_text("body").strip()) == ("Gemeinsam einen Turm bauen", "…")
+    assert (page.title(), page.inner_text("body").strip()) == (
+        "Zusammenarbeit mit einem Roboter",
+        "…",
+    )

@@ -15,7 +15,7 @@ from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.io.records import to_plain
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.rig.arm_file import ROS_NAME
-from opaque_ros.rig.checks import tower_game
+from opaque_ros.rig.checks import bench_game
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.solver import load_table
 
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         action="append",
         metavar="FILE",
-        help="a table to be played (default: both shipped ones)",
+        help="a table to be played (default: both shipped towers)",
     )
     parser.add_argument(
         "--planner", type=str.lower, choices=["moveit", "embedded"], default="moveit"
@@ -62,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     rig = load_rig(arguments.rig)
     shipped_tables = [shipped_path("policies", f"tower-{name}.json") for name in ALGORITHMS]
-    games = {path: tower_game(load_table(path), path) for path in arguments.table or shipped_tables}
+    games = {path: bench_game(load_table(path), path) for path in arguments.table or shipped_tables}
     if not ROS_NAME.fullmatch(arguments.image):
         raise InputError(f"--image {arguments.image!r} is not a ROS name")
     if arguments.accept_lag and not arguments.measure_delay:

@@ -1,4 +1,4 @@
-"""`opaque demo`: the six nodes on this machine, building towers with a simulated arm."""
+"""`opaque demo`: the six nodes on this machine, playing a game with a simulated arm."""
 
 import argparse
 import re
@@ -10,7 +10,7 @@ from opaque_ros.cli.bench.playing import host_visitors
 from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import TowerGame
-from opaque_ros.rig.checks import check_fit, tower_game
+from opaque_ros.rig.checks import check_fit
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.solver import PolicyTable
@@ -28,10 +28,8 @@ _RESUMES_PER_ROUND = 5
 
 
 class _Script(NamedTuple):
-    """One tower for the simulated person to play."""
+    """One game for the simulated person to play."""
 
-    path: Path
-    table: PolicyTable
     robot_type: str
     blocks: list[str]
 
@@ -39,11 +37,9 @@ class _Script(NamedTuple):
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     person = parser.add_mutually_exclusive_group()
     person.add_argument(
-        "--play", metavar="A,B,C", help="the person's blocks: play this one tower and exit"
+        "--play", metavar="A,B,C", help="the person's blocks or moves: play this one game and exit"
     )
-    person.add_argument(
-        "--interactive", action="store_true", help="a visitor picks the blocks in the browser"
-    )
+    person.add_argument("--interactive", action="store_true", help="a visitor plays in the browser")
     playing.add_tower_arguments(parser)
     playing.add_display_arguments(parser)
     parser.add_argument(
@@ -95,8 +91,9 @@ def run(arguments: argparse.Namespace) -> None:
         first = next(iter(tables))
         tables = {first: tables[first]}
     for path, table in tables.items():
-        check_fit(tower_game(table, path), path, rig)
-    scripts = [_script(path, table, arguments) for path, table in tables.items()]
+        if isinstance(table.game, TowerGame):
+            check_fit(table.game, arguments.game or path, rig)
+    scripts = [_script(table, arguments) for table in tables.values()]
     simulator = {
         "simulator": arguments.simulator,
         "speed": _speed(arguments),
@@ -116,6 +113,8 @@ def run(arguments: argparse.Namespace) -> None:
     from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 
     with playing.run_folder(output) as folder:
+        if arguments.game:
+            tables = playing.write_tables(tables, folder)
         nodes = simulated_nodes(rig.path, folder / playing.STORE, simulator, arm, display)
         with local_rig(nodes, folder, on_restart) as (client, processes):
             say(f"Display: {client.display_url}")
@@ -126,10 +125,14 @@ def run(arguments: argparse.Namespace) -> None:
             else:
                 pictures = folder if output else None
                 seed = arguments.seed or 0
-                towers = [_play(client, script, seed, pictures) for script in scripts]
+                towers = [
+                    _play(client, path, tables[path], script, seed, pictures)
+                    for path, script in zip(tables, scripts, strict=True)
+                ]
     if not arguments.interactive and arguments.play is None:
         playing.say_earnings(list(tables.values()))
-    playing.print_towers(towers, arguments)
+    if arguments.json:
+        print(playing.report_json(towers, tables))
 
 
 def _speed(arguments: argparse.Namespace) -> float:
@@ -142,42 +145,50 @@ def _speed(arguments: argparse.Namespace) -> float:
     return speed
 
 
-def _script(path: Path, table: PolicyTable, arguments: argparse.Namespace) -> _Script:
-    """The person plays the blocks of `--play`, or else the table's rational moves."""
-    game = tower_game(table, path)
-    robot_type = arguments.robot_type or game.types[-1]
-    if arguments.play is not None:
-        blocks = _parse_blocks(arguments.play, game)
-    else:
-        blocks = [move.human for move in GameInPlay.begin(table, robot_type).rolled_out().moves]
-    return _Script(path, table, robot_type, blocks)
+def _script(table: PolicyTable, arguments: argparse.Namespace) -> _Script:
+    """The person plays the blocks or moves of `--play`, or else the table's rational ones."""
+    robot_type = arguments.robot_type or table.game.types[-1]
+    start = GameInPlay.begin(table, robot_type)
+    played = start.rolled_out() if arguments.play is None else _as_typed(arguments.play, start)
+    return _Script(robot_type, [move.human for move in played.moves])
 
 
-def _parse_blocks(text: str, game: TowerGame) -> list[str]:
-    """Names are separated by commas or semicolons, or by spaces if there are neither."""
+def _as_typed(text: str, game: GameInPlay) -> GameInPlay:
+    """Play the names, which are separated by commas or semicolons, or else by spaces."""
     typed = re.split(r"[,;]", text) if re.search(r"[,;]", text) else text.split()
-    names = [block.name for block in game.blocks]
-    blocks = [choose(name, names, "block") for name in typed if name.strip()]
-    if len(blocks) != game.steps:
+    rules = game.table.game
+    what = "move" if rules.plane else "block"
+    names = [choose(name, rules.human_actions, what) for name in typed if name.strip()]
+    for name in names:
+        if not game.over:
+            game = game.after(name, game.proposed)
+    takes = len(game.moves) if game.over else rules.steps
+    if len(names) != takes:
         raise InputError(
-            f"--play {text!r} names {len(blocks)} blocks; this tower takes {game.steps}"
+            f"--play {text!r} names {len(names)} {what}s; this {playing.noun(game.table)} takes "
+            f"{takes}"
         )
-    return blocks
+    return game
 
 
 def _play(
-    client: "RigClient", script: _Script, seed: int, pictures: Path | None
+    client: "RigClient",
+    path: Path,
+    table: PolicyTable,
+    script: _Script,
+    seed: int,
+    pictures: Path | None,
 ) -> playing.TowerRecord:
     from opaque_ros.nodes.clients.towers import play_tower
     from opaque_ros.nodes.common.messages import SavePortrait
 
-    path, table, robot_type, blocks = script
-    say(f"{table.algorithm.capitalize()} tower, {robot_type} robot, simulated person:")
+    (robot_type, blocks), noun = script, playing.noun(table)
+    say(f"{table.algorithm.capitalize()} {noun}, {robot_type} robot, simulated person:")
     tower = play_tower(client, path, robot_type, blocks, seed, say, resumes=_RESUMES_PER_ROUND)
     playing.say_result(tower)
     record = playing.tower_record(table, robot_type, tower)
     if pictures:
-        picture = pictures / f"{table.algorithm}-tower.png"
+        picture = pictures / f"{table.algorithm}-{noun}.png"
         client.request(SavePortrait, str(picture.absolute()))
         record["picture"] = str(picture)
         say(f"  picture: {picture}")

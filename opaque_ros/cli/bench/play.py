@@ -1,8 +1,7 @@
-"""`opaque play`: plays towers on a rig that is already running."""
+"""`opaque play`: plays games on a rig that is already running."""
 
 import argparse
 import itertools
-import json
 import random
 import signal
 from collections.abc import Iterator
@@ -14,7 +13,8 @@ from opaque_ros.cli.bench import connection, playing
 from opaque_ros.cli.bench.playing import host_visitors
 from opaque_ros.cli.printing import say
 from opaque_ros.io.files import write_text
-from opaque_ros.rig.checks import tower_game
+from opaque_ros.solver import PolicyTable
+from opaque_ros.trial.game_in_play import GameInPlay
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.screen import Controls
 
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=["real", "simulated", "visitors"],
         default="real",
         help=(
-            "who stacks: someone at the table (default), the simulator's person, or visitors who "
+            "who plays: someone at the table (default), the simulator's person, or visitors who "
             "guess the type"
         ),
     )
@@ -50,14 +50,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     tables = playing.load_tables(arguments)
     towers: list[playing.TowerRecord] = []
-    with closing(connection.connect(arguments)) as client:
+    with playing.run_folder(None) as scratch, closing(connection.connect(arguments)) as client:
+        if arguments.game:
+            tables = playing.write_tables(tables, scratch)
         try:
             _wait_for_rig(client, needs_arm=arguments.person != "visitors")
             say(f"Display: {client.display_url}")
             for tower in _play_towers(client, tables, arguments):
                 towers.append(tower)
                 if arguments.output:
-                    write_text(arguments.output, json.dumps({"towers": towers}, indent=1) + "\n")
+                    write_text(
+                        arguments.output, playing.report_json(towers, tables, indent=1) + "\n"
+                    )
         except KeyboardInterrupt:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # `ros2 launch` sends a second.
             in_play = client.trial.phase not in (Phase.IDLE, Phase.FINISHED)
@@ -65,7 +69,8 @@ def run(arguments: argparse.Namespace) -> None:
                 _, answer = client.trigger("stop")
                 say(answer)
             raise
-    playing.print_towers(towers, arguments)
+    if arguments.json:
+        print(playing.report_json(towers, tables))
 
 
 def _wait_for_rig(client: "RigClient", needs_arm: bool) -> None:
@@ -96,21 +101,28 @@ def _play_towers(
     for number in range(1, (arguments.towers or 1) + 1):
         path, robot_type = next(robots)
         table = tables[path]
-        game = tower_game(table, path)
-        say(f"Tower {number}: {table.algorithm}, {robot_type} robot")
+        say(f"{playing.noun(table).capitalize()} {number}: {table.algorithm}, {robot_type} robot")
         if arguments.person == "simulated":
             client.wait("the simulator node", lambda: client.truth, _START_UP_TIMEOUT)
-            blocks = [rng.choice(game.blocks).name for _ in range(game.steps)]
+            blocks = random_moves(table, robot_type, rng)
             tower = play_tower(client, path, robot_type, blocks, rng.randrange(2**31), say)
         else:
-            tower = watch_tower(client, path, robot_type, game.steps, say)
+            tower = watch_tower(client, path, robot_type, say)
         playing.say_result(tower)
         yield playing.tower_record(table, robot_type, tower)
+
+
+def random_moves(table: PolicyTable, robot_type: str, rng: random.Random) -> list[str]:
+    """A person's moves for one whole game, each drawn from those that are legal."""
+    game = GameInPlay.begin(table, robot_type)
+    while not game.over:
+        game = game.after(rng.choice(game.human_actions), game.proposed)
+    return [move.human for move in game.moves]
 
 
 def _robots(tables: playing.Tables, only_type: str | None) -> Iterator[tuple[Path, str]]:
     """Each table's file with each of its robot types."""
     for path, table in tables.items():
-        for robot_type in tower_game(table, path).types:
+        for robot_type in table.game.types:
             if only_type in (None, robot_type):
                 yield path, robot_type

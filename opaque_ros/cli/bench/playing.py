@@ -5,7 +5,7 @@ import json
 import math
 import random
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 
 from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import Game
+from opaque_ros.games import Game, load_game
+from opaque_ros.games.user_code import reporting_user_errors
 from opaque_ros.io.files import write_text
 from opaque_ros.io.records import to_plain
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.rig.checks import tower_game
+from opaque_ros.rig.checks import bench_game
 from opaque_ros.solver import PolicyTable, load_table, solve
 from opaque_ros.study.store.event_log import read_events
 from opaque_ros.study.store.roster import Roster
@@ -29,7 +30,8 @@ from opaque_ros.trial.explanation import Aim, aim_of
 from opaque_ros.web.screen import IDLE_SECONDS, Controls
 
 if TYPE_CHECKING:
-    from opaque_ros.nodes.clients.towers import TowerResult
+    from opaque_ros.nodes.clients.rig_client import RigClient
+    from opaque_ros.nodes.clients.towers import GameResult
 
 Tables = dict[Path, PolicyTable]
 TowerRecord = dict[str, object]
@@ -37,18 +39,27 @@ TowerRecord = dict[str, object]
 ALGORITHMS = ("opaque", "transparent")
 STORE = "events.sqlite"
 """The store's name in a run's folder."""
+_SCORE_DECIMALS = 3
 _EARNINGS_INTRODUCTION = (
     "Each tower above had one type of robot. The person does not know the type, so the paper "
     "compares robots by their average over all types. With the best partner, who knows the policy "
     "but not the type, they earn:"
 )
+_PLANE_INTRODUCTION = (
+    "Each game above had one type of robot. With the partner whom each policy expects, the types "
+    "earn:"
+)
 
 
 def add_tower_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options that say which towers are played."""
+    """Add the options that say which games are played."""
+    parser.add_argument(
+        "--game",
+        help="solve and play this tower or game in a plane, such as reach (default: the tower)",
+    )
     policy = parser.add_mutually_exclusive_group()
     policy.add_argument(
-        "--algorithm", type=str.lower, choices=ALGORITHMS, help="play only this shipped policy"
+        "--algorithm", type=str.lower, choices=ALGORITHMS, help="play only this policy"
     )
     policy.add_argument(
         "--table", type=Path, metavar="FILE", help="play this table from `opaque solve`"
@@ -57,7 +68,7 @@ def add_tower_arguments(parser: argparse.ArgumentParser) -> None:
         "--robot-type", metavar="NAME", help="confused or capable, in the shipped tables"
     )
     parser.add_argument(
-        "--towers", type=int, metavar="N", help="exit after N towers (with visitors: no limit)"
+        "--towers", type=int, metavar="N", help="exit after N games (with visitors: no limit)"
     )
     parser.add_argument(
         "--idle",
@@ -72,7 +83,7 @@ def add_tower_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=int, help="makes hidden types and the simulated person repeatable"
     )
-    parser.add_argument("--json", action="store_true", help="print the towers as one JSON object")
+    parser.add_argument("--json", action="store_true", help="print the games as one JSON object")
 
 
 def add_display_arguments(parser: argparse.ArgumentParser) -> None:
@@ -88,24 +99,50 @@ def chosen_algorithms(arguments: argparse.Namespace) -> Sequence[str]:
     return [arguments.algorithm] if arguments.algorithm else ALGORITHMS
 
 
-def load_tables(arguments: argparse.Namespace) -> Tables:
-    """The table of `--table`, or the shipped ones that `--algorithm` allows."""
-    if arguments.table:
-        paths = [arguments.table]
+def load_tables(
+    arguments: argparse.Namespace, playable: Callable[[PolicyTable, object], Game] = bench_game
+) -> Tables:
+    """The table of `--table`, or those of `--game` or the shipped tower that `--algorithm` allows.
+
+    Those of `--game` have no files until `write_tables`. `playable` refuses a table's game.
+    """
+    if arguments.game and arguments.table:
+        raise InputError("--game does not go with --table, which holds its own game")
+    if arguments.game:
+        with reporting_user_errors(arguments.game):
+            tables = solve_tables(load_game(arguments.game), arguments)
+    elif arguments.table:
+        tables = {arguments.table: load_table(arguments.table)}
     else:
         names = chosen_algorithms(arguments)
         paths = [shipped_path("policies", f"tower-{name}.json") for name in names]
-    tables = {path: load_table(path) for path in paths}
-    check_options(arguments, tables)
+        tables = {path: load_table(path) for path in paths}
+    for path, table in tables.items():
+        playable(table, arguments.game or path)
+    _check_options(arguments, tables)
     return tables
 
 
-def check_options(arguments: argparse.Namespace, tables: Tables) -> None:
+def solve_tables(game: Game, arguments: argparse.Namespace) -> Tables:
+    """The game's tables, keyed by the file names that `write_tables` will give them."""
+    return {
+        Path(f"{algorithm}.json"): solve(game, transparent=algorithm == "transparent").table
+        for algorithm in chosen_algorithms(arguments)
+    }
+
+
+def write_tables(tables: Tables, folder: Path) -> Tables:
+    """Write solved tables for the trial node, which reads them from files."""
+    for name, table in tables.items():
+        write_text(folder / name, table.to_json())
+    return {folder / name: table for name, table in tables.items()}
+
+
+def _check_options(arguments: argparse.Namespace, tables: Tables) -> None:
     """Raise `InputError` unless the options suit the tables. Respell `--robot-type` as they do."""
-    for path, table in tables.items():
-        types = tower_game(table, path).types
+    for table in tables.values():
         if arguments.robot_type:
-            arguments.robot_type = choose(arguments.robot_type, types, "robot type")
+            arguments.robot_type = choose(arguments.robot_type, table.game.types, "robot type")
     if arguments.towers is not None and arguments.towers < 1:
         raise InputError(f"--towers must be at least 1, not {arguments.towers}")
     if not arguments.idle >= 0:  # NaN too.
@@ -141,13 +178,20 @@ def run_folder(parent: Path | None) -> Iterator[Path]:
     yield folder
 
 
-def tower_record(table: PolicyTable, robot_type: str, tower: "TowerResult") -> TowerRecord:
+def noun(table: PolicyTable) -> str:
+    return "game" if table.game.plane else "tower"
+
+
+def tower_record(table: PolicyTable, robot_type: str, tower: "GameResult") -> TowerRecord:
     return {"algorithm": table.algorithm, "robot_type": robot_type, **to_plain(tower)}
 
 
-def say_result(tower: "TowerResult") -> None:
-    standing = f"; standing: {', '.join(tower.standing)}" if tower.standing else ""
-    say(f"  {points(tower.reward)}{standing}")
+def say_result(tower: "GameResult") -> None:
+    from opaque_ros.nodes.clients.towers import TowerResult
+
+    standing = tower.standing if isinstance(tower, TowerResult) else ()
+    total = points(round(tower.reward, _SCORE_DECIMALS))
+    say(f"  {total}; standing: {', '.join(standing)}" if standing else f"  {total}")
 
 
 def say_earnings(tables: Sequence[PolicyTable]) -> None:
@@ -159,21 +203,20 @@ def say_earnings(tables: Sequence[PolicyTable]) -> None:
     rows = [("robot", *types, "average")]
     for table in tables:
         earnings = earnings_of(table)
-        robot = f"{table.algorithm}, {earnings.aim.value}"
-        scores = [f"{sum(tower.gains):g}" for tower in earnings.towers]
+        robot = table.algorithm if game.plane else f"{table.algorithm}, {earnings.aim.value}"
+        scores = [f"{round(sum(tower.gains), _SCORE_DECIMALS):g}" for tower in earnings.towers]
         rows.append((robot, *scores, points(round(earnings.average, 2))))
-    say(f"\n{wrap_paragraph(_EARNINGS_INTRODUCTION)}")
+    introduction = _PLANE_INTRODUCTION if game.plane else _EARNINGS_INTRODUCTION
+    say(f"\n{wrap_paragraph(introduction)}")
     say(f"\n{format_columns(rows)}")
-    say(f"\n{wrap_paragraph(explain_earnings(compare_earnings(tables)))}")
+    if not game.plane:
+        say(f"\n{wrap_paragraph(explain_earnings(compare_earnings(tables)))}")
 
 
-def print_towers(towers: list[TowerRecord], arguments: argparse.Namespace) -> None:
-    if arguments.json:
-        print(json.dumps({"towers": towers}))
-
-
-if TYPE_CHECKING:
-    from opaque_ros.nodes.clients.rig_client import RigClient
+def report_json(records: list[TowerRecord], tables: Tables, indent: int | None = None) -> str:
+    """The records under the key `towers` or, for a game in a plane, `games`."""
+    in_plane = any(table.game.plane for table in tables.values())
+    return json.dumps({"games" if in_plane else "towers": records}, indent=indent)
 
 
 def host_visitors(
@@ -186,7 +229,7 @@ def host_visitors(
     """Play until Ctrl-C or `--towers`. The day's tally includes earlier runs under `output`."""
     from opaque_ros.nodes.clients.visitor_host import RobotChoice, VisitorHost
 
-    games = {path: tower_game(table, path) for path, table in tables.items()}
+    games = {path: table.game for path, table in tables.items()}
     robots = []
     for path, game in games.items():
         if arguments.robot_type:

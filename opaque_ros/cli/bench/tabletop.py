@@ -11,11 +11,7 @@ from opaque_ros.cli.bench import playing
 from opaque_ros.cli.bench.playing import Tables, host_visitors
 from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError
-from opaque_ros.games import Game, load_game
-from opaque_ros.games.user_code import reporting_user_errors
-from opaque_ros.io.files import write_text
 from opaque_ros.rig.checks import check_calibration, tower_game
-from opaque_ros.solver import solve
 from opaque_ros.trial.toy_game import describe_toy_game, save_toy_game, toy_game
 from opaque_ros.web.screen import Controls
 
@@ -34,7 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--camera", metavar="N|FILE", help="a webcam's number (default: 0), or a video file"
     )
-    parser.add_argument("--game", metavar="FILE", help="solve and play this tower game")
     parser.add_argument(
         "--output",
         type=Path,
@@ -56,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if arguments.no_camera and arguments.camera:
         raise InputError("--camera does not go with --no-camera")
-    tables = _given_tables(arguments)
+    tables = playing.load_tables(arguments, tower_game)
     calibration_file, game_file, port = arguments.calibration, arguments.game, arguments.port
     calibration = None
     if calibration_file:
@@ -83,9 +78,9 @@ def run(arguments: argparse.Namespace) -> None:
             say(f"A game of {', '.join(calibration.names)}. {describe_toy_game(calibration)}")
             game, game_file = toy_game(calibration), folder / "game.yaml"
             save_toy_game(game, game_file)
-            tables = _solve_tables(game, arguments)
+            tables = playing.solve_tables(game, arguments)
         if game_file:
-            tables = _write_tables(tables, folder)
+            tables = playing.write_tables(tables, folder)
         if calibrating and output:
             again = _command_line(
                 calibration=calibration_file,
@@ -105,33 +100,8 @@ def run(arguments: argparse.Namespace) -> None:
         with local_rig(nodes, folder, on_restart=say) as (client, _):
             say(f"Display: {client.display_url}")
             towers = host_visitors(client, controls, tables, arguments, output)
-    playing.print_towers(towers, arguments)
-
-
-def _given_tables(arguments: argparse.Namespace) -> Tables:
-    """The tables of `--game` or `--table`, or else the shipped ones."""
-    if not arguments.game:
-        return playing.load_tables(arguments)
-    if arguments.table:
-        raise InputError("--game does not go with --table, which holds its own game")
-    with reporting_user_errors(arguments.game):
-        tables = _solve_tables(load_game(arguments.game), arguments)
-    playing.check_options(arguments, {Path(arguments.game): next(iter(tables.values()))})
-    return tables
-
-
-def _solve_tables(game: Game, arguments: argparse.Namespace) -> Tables:
-    """The game's tables, keyed by the file names that `_write_tables` will give them."""
-    return {
-        Path(f"{algorithm}.json"): solve(game, transparent=algorithm == "transparent").table
-        for algorithm in playing.chosen_algorithms(arguments)
-    }
-
-
-def _write_tables(tables: Tables, folder: Path) -> Tables:
-    for name, table in tables.items():
-        write_text(folder / name, table.to_json())
-    return {folder / name: table for name, table in tables.items()}
+    if arguments.json:
+        print(playing.report_json(towers, tables))
 
 
 def _calibrate(

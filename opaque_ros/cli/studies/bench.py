@@ -1,4 +1,4 @@
-"""`opaque study run`: a tower study on a simulated bench or a tabletop.
+"""`opaque study run`: a study on a simulated bench or a tabletop.
 
 A lab's arm runs under trial.launch.py.
 """

@@ -17,7 +17,7 @@ from opaque_ros.nodes.common.watchdog import HeartbeatMonitor
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.public import PublicState
 from opaque_ros.trial.state import Phase
-from opaque_ros.web.screen import ButtonPress
+from opaque_ros.web.screen import ButtonPress, PersonMove
 
 _SPIN_TIMEOUT = 0.05  # s
 _RESEND_PERIOD = 0.25  # s
@@ -64,6 +64,7 @@ class RigClient:
         self._executor.add_node(node)
         self._send_to_trial = node.publisher(messages.TRIAL_REQUEST)
         self._send_to_simulator = node.publisher(messages.SIMULATOR_REQUEST)
+        self._send_move = node.publisher(messages.MOVE)
         self._services = {name: node.create_client(Trigger, name) for name in _SERVICES}
         node.subscribe(messages.TRIAL_STATE, lambda state: setattr(self, "trial", state))
         node.subscribe(messages.SCORE, lambda score: setattr(self, "score", score))
@@ -125,6 +126,10 @@ class RigClient:
             send(request)
             self.spin_until(self._has_final_reply, _RESEND_PERIOD)
         self._raise_unless_carried_out("trial" if for_trial else "simulator", timeout)
+
+    def steer(self, move: str) -> None:
+        """Send the person's move for the current round of a game in a plane, as the page does."""
+        self._send_move(PersonMove(self.trial.tower, len(self.trial.rounds), move))
 
     def trigger(self, name: str, timeout: float = 5.0) -> tuple[bool, str]:
         """Call `stop`, `resume` or `open_gripper`, and return its success and its message."""

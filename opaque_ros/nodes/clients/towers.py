@@ -1,4 +1,4 @@
-"""Starts a tower on a running rig and follows it to its end, with a simulated or a real person."""
+"""Starts a game on a running rig and follows it to its end, with a simulated or a real person."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,6 +9,7 @@ from pathlib import Path
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.common import messages
+from opaque_ros.rig.geometry import Vector
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.remedies import Setting, remedy
 from opaque_ros.trial.state import Phase
@@ -22,6 +23,8 @@ _RECOVERY_TIMEOUT = 10.0  # s
 _TRUTH_TIMEOUT = 10.0
 """Seconds to wait for the simulator's next `Truth`. A lost one delays those behind it."""
 _WATCH_PERIOD = 0.1  # s
+_MOVE_RESEND_PERIOD = 0.5  # s
+_MAX_MOVE_SENDS = 60
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,26 @@ class TowerResult:
     offsets: tuple[float, ...]
 
 
+@dataclass(frozen=True)
+class PlaneResult:
+    """A finished game in a plane. The fields are the keys of the commands' JSON.
+
+    Attributes:
+        path: the game's state at the start and after each move, in its own units.
+        tool: where the simulator truly has the tool at the end, in metres. None on a real bench.
+    """
+
+    human_moves: tuple[str, ...]
+    robot_moves: tuple[str, ...]
+    gains: tuple[float, ...]
+    reward: float
+    path: tuple[tuple[float, float], ...]
+    tool: Vector | None
+
+
+GameResult = TowerResult | PlaneResult
+
+
 def start_tower(client: RigClient, table: Path, robot_type: str) -> None:
     previous = client.trial.tower
     client.request(messages.StartTower, str(table.absolute()), robot_type)
@@ -56,8 +79,8 @@ def play_tower(
     say: Callable[[str], None],
     *,
     resumes: int = 0,
-) -> TowerResult:
-    """Clear a simulated table, and have the simulated person play `blocks`.
+) -> GameResult:
+    """Clear a simulated table, and have the simulated person play these blocks or moves.
 
     An operator's Stop is waited out.
 
@@ -76,17 +99,15 @@ def play_tower(
 
 
 def watch_tower(
-    client: RigClient, table: Path, robot_type: str, rounds: int, say: Callable[[str], None]
-) -> TowerResult:
-    """Start a tower with a real person, and report each round and pause. There is no time limit."""
+    client: RigClient, table: Path, robot_type: str, say: Callable[[str], None]
+) -> GameResult:
+    """Start a game with a real person, and report each round and pause. There is no time limit."""
     start_tower(client, table, robot_type)
-    say(
-        "  Clear the tower's place, refill the supplies, and stack when the display asks. Ctrl-C "
-        "stops the arm."
-    )
+    task = "and steer" if client.trial.plane else "refill the supplies, and stack"
+    say(f"  Clear the tower's place, {task} when the display asks. Ctrl-C stops the arm.")
     tower = client.trial.tower
     reported_rounds, reported_pause = 0, None
-    while reported_rounds < rounds:
+    while client.trial.phase is not Phase.FINISHED or reported_rounds < len(client.trial.rounds):
         client.spin_for(_WATCH_PERIOD)
         if client.trial.tower != tower or client.trial.phase is Phase.IDLE:
             raise OpaqueError("the tower was abandoned")
@@ -109,25 +130,30 @@ def rounds_scored(client: RigClient) -> int:
 
 
 def describe_round(client: RigClient, index: int) -> str:
-    played = client.trial.rounds[index]
-    gains = client.score.gains[: index + 1]
-    return (
-        f"  round {index + 1}: person {played.person}, robot {played.robot}: {gains[-1]:+g}, "
-        f"score {sum(gains):g}"
-    )
+    played, gains = client.trial.rounds[index], client.score.gains[: index + 1]
+    moves = f"  round {index + 1}: person {played.person}, robot {played.robot}"
+    if plane := client.trial.plane:
+        x, y = plane.path[index + 1]
+        return f"{moves}: to ({x:.3g}, {y:.3g})"
+    return f"{moves}: {gains[-1]:+g}, score {sum(gains):g}"
 
 
-def tower_result(client: RigClient) -> TowerResult:
-    """The current tower as it stands."""
+def tower_result(client: RigClient) -> GameResult:
+    """The current game as it stands."""
     rounds, score = client.trial.rounds, client.score
     # The last truth came on another topic than the score, and may be older. So wait for the next.
     last_truth = client.truth
     if last_truth is not None:
         client.spin_until(lambda: client.truth is not last_truth, _TRUTH_TIMEOUT)
     truth = client.truth
+    person = tuple(played.person for played in rounds)
+    robot = tuple(played.robot for played in rounds)
+    if plane := client.trial.plane:
+        tool = truth.tool if truth else None
+        return PlaneResult(person, robot, score.gains, score.total, plane.path, tool)
     return TowerResult(
-        human_blocks=tuple(played.person for played in rounds),
-        robot_blocks=tuple(played.robot for played in rounds),
+        human_blocks=person,
+        robot_blocks=robot,
         gains=score.gains,
         reward=score.total,
         standing=truth.standing if truth else (),
@@ -146,8 +172,26 @@ class _ScriptedRound:
     def play(self, index: int, block: str) -> None:
         client = self._client
         self._wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)
-        client.request(messages.PersonStacks, (block,))
+        if client.trial.plane:
+            self._steer(index, block)
+        else:
+            client.request(messages.PersonStacks, (block,))
         self._wait(f"round {index + 1} to be scored", lambda: rounds_scored(client) > index)
+
+    def _steer(self, index: int, move: str) -> None:
+        """A move is not answered, and one that is sent as the trial pauses is ignored."""
+        client = self._client
+
+        def is_taken() -> bool:
+            return bool(client.trial.placed) or len(client.trial.rounds) > index
+
+        for _ in range(_MAX_MOVE_SENDS):
+            self._wait("a pause to end", lambda: True)
+            if not is_taken():
+                client.steer(move)
+            if client.spin_until(is_taken, _MOVE_RESEND_PERIOD):
+                return
+        raise OpaqueError(f"the trial does not take the move {move!r}")
 
     def _wait(self, what: str, done: Callable[[], bool]) -> None:
         client = self._client

@@ -12,10 +12,9 @@ from typing import Any
 
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.nodes.clients.rig_client import RigClient
-from opaque_ros.nodes.clients.towers import TowerResult, describe_round, rounds_scored, tower_result
+from opaque_ros.nodes.clients.towers import GameResult, describe_round, rounds_scored, tower_result
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.watchdog import HeartbeatMonitor
-from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import load_table
 from opaque_ros.trial.ending import GuessResult, ending_of, tally_of
 from opaque_ros.trial.events import Cause, Paused
@@ -182,7 +181,7 @@ class VisitorHost:
         self._last_activity = time.monotonic()
         self._welcome()
 
-    def towers(self, count: float = math.inf) -> Iterator[tuple[RobotChoice, TowerResult]]:
+    def towers(self, count: float = math.inf) -> Iterator[tuple[RobotChoice, GameResult]]:
         """Yield each tower once its visitor has guessed, until ending `count` is dismissed."""
         client = self._client
         published = None
@@ -217,7 +216,7 @@ class VisitorHost:
     def _welcome(self) -> None:
         """Show the opening screen for a new visitor, and set up their tower behind it."""
         robot = self._draw_robot()
-        rules = PublicRules.of(tower_game(self._tables[robot.table], robot.table))
+        rules = PublicRules.of(self._tables[robot.table])
         self._visit = VisitorState(rules, tally=tally_of(self._results, date.today()))
         self._begin_setup(robot, Stage.OPENING)
 
@@ -249,7 +248,8 @@ class VisitorHost:
         if not waits_for:
             self._setup = self._setup_waits_for = None
             self._show(tower=self._client.trial.tower)
-            self._say("A new tower, with a robot of hidden type.")
+            noun = "game" if self._client.trial.plane else "tower"
+            self._say(f"A new {noun}, with a robot of hidden type.")
         elif camera_problem := self._camera_problem():
             self._setup_waits_for = Paused(Cause.CAMERA, camera_problem)
         else:
@@ -279,7 +279,7 @@ class VisitorHost:
         for index in range(self._rounds_reported, scored):
             self._say(describe_round(self._client, index))
         self._rounds_reported = scored
-        return trial.explanation if scored == trial.steps else None
+        return trial.explanation if scored == len(trial.rounds) else None
 
     def _show_ending(self, explanation: Explanation, last: bool) -> None:
         guess, robot_type = explanation.guess, explanation.robot_type
@@ -390,6 +390,7 @@ class VisitorHost:
 
     def _have_person_stack(self, block: str) -> None:
         trial = self._client.trial
-        if trial.phase is Phase.PERSON and not trial.pause and not self._visit.picked:
+        is_due = trial.phase is Phase.PERSON and not trial.pause and not trial.plane
+        if is_due and not self._visit.picked:
             self._client.request(messages.PersonStacks, (block,), timeout=_NODE_TIMEOUT)
             self._show(picked=block, stage=Stage.PLAYING)

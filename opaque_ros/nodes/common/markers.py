@@ -1,4 +1,6 @@
-"""The planning scene and the tool's route, as RViz markers."""
+"""The planning scene, the tool's route, and a game's goals and path, as RViz markers."""
+
+from collections.abc import Iterable
 
 from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
@@ -7,11 +9,14 @@ from visualization_msgs.msg import Marker, MarkerArray
 from opaque_ros.arm.route import Segment
 from opaque_ros.rig.geometry import Box, Vector, yaw_quaternion
 from opaque_ros.rig.rig_file import Rig
+from opaque_ros.trial.public import PlaneState
 
 _BLOCK_COLOUR = ColorRGBA(r=0.85, g=0.65, b=0.35, a=1.0)
 _KEEP_OUT_COLOUR = ColorRGBA(r=0.55, g=0.6, b=0.7, a=0.3)
 _ROUTE_COLOUR = ColorRGBA(r=0.1, g=0.75, b=0.9, a=1.0)
+_GOAL_COLOUR = ColorRGBA(r=0.2, g=0.7, b=0.35, a=1.0)
 _ROUTE_WIDTH = 0.003  # m
+_GOAL_SIZE = 0.02  # m
 
 
 def scene_markers(rig: Rig, segments: tuple[Segment, ...]) -> MarkerArray:
@@ -22,13 +27,44 @@ def scene_markers(rig: Rig, segments: tuple[Segment, ...]) -> MarkerArray:
         for name, box in obstacles.items()
     ]
     if len(segments) > 1:
-        points = [_point(segment.goal.position) for segment in segments]
-        route = Marker(ns="route", type=Marker.LINE_STRIP, points=points, color=_ROUTE_COLOUR)
-        route.scale.x = _ROUTE_WIDTH
-        markers.append(route)
+        markers.append(
+            _line("route", [segment.goal.position for segment in segments], _ROUTE_COLOUR)
+        )
+    return _replacing_all(rig, markers)
+
+
+def goal_markers(rig: Rig, game: PlaneState | None) -> MarkerArray:
+    """The box, the goals and the path so far, in the rig's plane. With no game, it clears them."""
+    if game is None:
+        return _replacing_all(rig, [])
+
+    def position(place: tuple[float, float]) -> Vector:
+        return rig.tool_plane.pose_of(game.layout, place).position
+
+    (left, right), (bottom, top) = game.layout.x, game.layout.y
+    outline = [(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]
+    markers = [_line("box", map(position, outline), _KEEP_OUT_COLOUR)]
+    for index, goal in enumerate(game.layout.goals):
+        cube = _cube("goals", Box(position(goal.at), (_GOAL_SIZE,) * 3), _GOAL_COLOUR)
+        cube.id = index
+        markers.append(cube)
+    if len(game.path) > 1:
+        markers.append(_line("path", map(position, game.path), _ROUTE_COLOUR))
+    return _replacing_all(rig, markers)
+
+
+def _replacing_all(rig: Rig, markers: list[Marker]) -> MarkerArray:
     for marker in markers:
         marker.header.frame_id = rig.arm.base_frame
     return MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers])
+
+
+def _line(name: str, positions: Iterable[Vector], colour: ColorRGBA) -> Marker:
+    line = Marker(
+        ns=name, type=Marker.LINE_STRIP, points=list(map(_point, positions)), color=colour
+    )
+    line.scale.x = _ROUTE_WIDTH
+    return line
 
 
 def _cube(name: str, box: Box, colour: ColorRGBA) -> Marker:

@@ -11,11 +11,11 @@ from typing import Any, Generic, TypeVar
 from opaque_ros.arm.job import Job
 from opaque_ros.io.records import tag
 from opaque_ros.perception.sight import Sight
-from opaque_ros.rig.geometry import Pose
+from opaque_ros.rig.geometry import Pose, Vector
 from opaque_ros.study.pages.page import Page
 from opaque_ros.trial.events import Paused
 from opaque_ros.trial.public import PublicState
-from opaque_ros.web.screen import ButtonPress, Submission, VisitorState
+from opaque_ros.web.screen import ButtonPress, PersonMove, Submission, VisitorState
 
 T = TypeVar("T")
 
@@ -88,9 +88,21 @@ class ArmStatus:
 
 @dataclass(frozen=True)
 class PlanAhead:
-    """The jobs that may come next. The arm plans them while the person stacks."""
+    """The jobs that may come next. The arm plans them while the person stacks.
+
+    With `plane`, a game in a plane is to be played, and the arm answers with a `PlaneCheck`.
+    """
 
     jobs: tuple[Job, ...]
+    plane: bool = False
+
+
+@dataclass(frozen=True)
+class PlaneCheck:
+    """Why the arm node of this `run` cannot move all over the rig's plane, or "" if it can."""
+
+    run: str
+    problem: str = ""
 
 
 @dataclass(frozen=True)
@@ -228,6 +240,7 @@ class Truth:
     Attributes:
         standing: the tower's blocks, bottom up.
         offsets: each block's distance from the tower's position, in metres.
+        tool: the position of the arm's tool frame.
     """
 
     time: float
@@ -235,6 +248,7 @@ class Truth:
     offsets: tuple[float, ...]
     hand: Pose
     person_busy: bool
+    tool: Vector = (0.0, 0.0, 0.0)
 
 
 TrialRequest = StartTower | AbandonTower | TapBlock | TakeBack | Resume | GuessType
@@ -243,10 +257,12 @@ SimulatorRequest = ClearTable | PersonStacks | SavePortrait | CauseMishap | Scal
 SIGHT: Topic[Sight] = Topic("tower/sight", Sight)
 TRIAL_STATE: Topic[PublicState] = Topic("trial/state", PublicState, latched=True)
 TRIAL_REQUEST: Topic[TrialRequest] = Topic("trial/request", TrialRequest)
+MOVE: Topic[PersonMove] = Topic("trial/move", PersonMove)
 SCORE: Topic[Score] = Topic("score", Score, latched=True)
 ARM_COMMAND: Topic[ArmCommand] = Topic("arm/command", ArmCommand)
 ARM_STATUS: Topic[ArmStatus] = Topic("arm/status", ArmStatus, latched=True)
 PLAN_AHEAD: Topic[PlanAhead] = Topic("arm/prospects", PlanAhead, latched=True)
+PLANE_CHECK: Topic[PlaneCheck] = Topic("arm/plane_check", PlaneCheck, latched=True)
 ADDRESS: Topic[Address] = Topic("display/address", Address, latched=True)
 CONSOLE_ADDRESS: Topic[Address] = Topic("console/address", Address, latched=True)
 PAGE: Topic[Page] = Topic("study/page", Page, latched=True)
@@ -260,6 +276,8 @@ REPLY: Topic[Reply] = Topic("reply", Reply)
 # Topics with standard message types.
 DIAGNOSTICS = "diagnostics"
 SCENE = "arm/scene"
+GOALS = "trial/goals"
+JOY = "joy"
 IMAGE = "camera/image_raw"
 PREVIEW = "tower/preview/compressed"
 ARM_VIEW = "simulator/view/compressed"

@@ -5,15 +5,18 @@ import time
 
 from opaque_ros.arm.control.braking import Brake
 from opaque_ros.arm.job import Job
+from opaque_ros.errors import InputError
 from opaque_ros.nodes.common.messages import (
     ARM_COMMAND,
     PLAN_AHEAD,
+    PLANE_CHECK,
     ArmCommand,
     ArmStatus,
     Hesitation,
     PlanAhead,
+    PlaneCheck,
 )
-from opaque_ros.nodes.common.node import RigNode
+from opaque_ros.nodes.common.node import NotReady, RigNode
 from opaque_ros.nodes.control.controller_link import ARM_MOTION, TRIAL_MOTION, RosControllerLink
 from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.trial.events import Cause, Paused
@@ -41,7 +44,9 @@ class ArmClient:
         self._publish_plan_ahead = node.publisher(PLAN_AHEAD)
         self._command: ArmCommand | None = None
         self._sent_at = 0.0
-        self._planned_ahead: tuple[Job, ...] = ()
+        self._planned_ahead = PlanAhead(())
+        self._plane_check: PlaneCheck | None = None
+        node.subscribe(PLANE_CHECK, lambda check: setattr(self, "_plane_check", check))
         self._halted_job = 0
         """The number of the last job that was halted. It is never sent again."""
         self._brake_at: float | None = None
@@ -80,11 +85,24 @@ class ArmClient:
                 if not self.acknowledged:
                     self._publish_command(self._command)
 
-    def plan_ahead(self, jobs: tuple[Job, ...]) -> None:
-        """Tell the arm which jobs may come next."""
-        if jobs != self._planned_ahead:
-            self._planned_ahead = jobs
-            self._publish_plan_ahead(PlanAhead(jobs))
+    def plan_ahead(self, request: PlanAhead) -> None:
+        """Tell the arm what may come next."""
+        if request != self._planned_ahead:
+            self._planned_ahead = request
+            self._publish_plan_ahead(request)
+
+    def require_plane(self) -> None:
+        """Raise unless the arm node has found the whole plane within reach and free.
+
+        Raises:
+            NotReady: until it has checked, which `plan_ahead` asks it to.
+            InputError: with what it found.
+        """
+        check = self._plane_check
+        if check is None or check.run != self.status.run:
+            raise NotReady("The arm is still checking that it can reach the whole plane.")
+        if check.problem:
+            raise InputError(check.problem)
 
     def halt(self) -> None:
         """Cancel the job. `watch` then brakes, unless the arm node has done so."""

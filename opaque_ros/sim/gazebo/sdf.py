@@ -9,6 +9,7 @@ import numpy as np
 
 from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.rig.geometry import Pose, Vector
+from opaque_ros.rig.tool_plane import MAX_GOAL_MARKS
 from opaque_ros.rig.urdf import link_of, links_beyond, read_urdf
 from opaque_ros.sim.scene import (
     WOOD_DENSITY,
@@ -52,6 +53,10 @@ def stand_in(block: SceneBlock) -> str:
     return f"carried_{block.name}"
 
 
+def mark_name(index: int) -> str:
+    return f"goal_mark_{index}"
+
+
 def parking_pose(scene: Scene, block: SceneBlock) -> Pose:
     """Where a block waits while its stand-in is shown: on the floor, behind the cameras."""
     floor = min(shape.centre[2] + shape.size[2] / 2 for shape in scene.furniture if shape.solid)
@@ -81,6 +86,9 @@ def write_world(scene: Scene, speed: float, window: bool, folder: Path) -> Path:
     for name, shapes in stand_ins.items():
         _add_boxes(_add_model(world, name, HIDDEN, (), static=True), shapes)
     _add_capsules(_add_model(world, HAND, scene.hand_rest, (), static=True), scene.hand)
+    for index in range(MAX_GOAL_MARKS):
+        mark = _add_model(world, mark_name(index), scene.unused_mark, (), static=True)
+        _add_boxes(mark, scene.goal_mark)
 
     ElementTree(_arm_urdf(scene, window)).write(folder / "arm.urdf")
     _add(world, "include", uri=folder / "arm.urdf", name="arm")

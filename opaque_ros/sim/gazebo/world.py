@@ -17,7 +17,15 @@ from opaque_ros.arm.trajectory import Floats, joint_distance
 from opaque_ros.errors import OpaqueError
 from opaque_ros.rig.geometry import Pose, yaw_quaternion
 from opaque_ros.sim.gazebo import transport
-from opaque_ros.sim.gazebo.sdf import HAND, HIDDEN, TIMESTEP, WORLD, parking_pose, stand_in
+from opaque_ros.sim.gazebo.sdf import (
+    HAND,
+    HIDDEN,
+    TIMESTEP,
+    WORLD,
+    mark_name,
+    parking_pose,
+    stand_in,
+)
 from opaque_ros.sim.gazebo.server import GazeboServer
 from opaque_ros.sim.scene import Scene
 from opaque_ros.sim.world import SERVO_TIME_CONSTANT, BlockState, RgbImage
@@ -138,6 +146,9 @@ class GazeboWorld:
 
     def move_hand(self, pose: Pose) -> None:
         self._pending_poses[HAND] = replace(pose, yaw=0.0)
+
+    def move_mark(self, index: int, pose: Pose) -> None:
+        self._pending_poses[mark_name(index)] = replace(pose, yaw=0.0)
 
     def carry(self, block: str, pose: Pose) -> None:
         self._to_carry[block] = pose

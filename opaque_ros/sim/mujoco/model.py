@@ -9,6 +9,7 @@ from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.rig.geometry import yaw_quaternion
 from opaque_ros.rig.links import mimics
 from opaque_ros.rig.mujoco_arm import ArmJoints, arm_spec, mujoco
+from opaque_ros.rig.tool_plane import MAX_GOAL_MARKS
 from opaque_ros.rig.urdf import joint_limits, read_urdf
 from opaque_ros.sim.scene import WOOD_DENSITY, BoxShape, Scene, SceneCamera
 from opaque_ros.sim.world import SERVO_TIME_CONSTANT, finger_stiffness
@@ -46,6 +47,7 @@ def scene_spec(scene: Scene) -> Any:
         _add_box(spec.worldbody, shape)
     _add_blocks(spec, scene)
     _add_hand(spec, scene)
+    _add_goal_marks(spec, scene)
     _stiffen_contacts(spec)
     _add_camera(spec, "camera", scene.camera)
     _add_camera(spec, "portrait", scene.portrait)
@@ -152,6 +154,14 @@ def _add_hand(spec: Any, scene: Scene) -> None:
             contype=0,
             conaffinity=0,
         )
+
+
+def _add_goal_marks(spec: Any, scene: Scene) -> None:
+    """They follow the hand among the mocap bodies."""
+    for _ in range(MAX_GOAL_MARKS):
+        mark = spec.worldbody.add_body(mocap=True, pos=scene.unused_mark.position)
+        for shape in scene.goal_mark:
+            _add_box(mark, shape)
 
 
 def _stiffen_contacts(spec: Any) -> None:

@@ -89,6 +89,9 @@ class MujocoWorld:
     def move_hand(self, pose: Pose) -> None:
         self._data.mocap_pos[0] = pose.position
 
+    def move_mark(self, index: int, pose: Pose) -> None:
+        self._data.mocap_pos[1 + index] = pose.position
+
     def carry(self, block: str, pose: Pose) -> None:
         self._set_pose(block, pose)
         weight = self._model.body(block).mass * self._model.opt.gravity

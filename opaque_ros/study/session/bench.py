@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from opaque_ros.critical import critical_situations
 from opaque_ros.errors import InputError
-from opaque_ros.rig.checks import tower_game
+from opaque_ros.rig.checks import bench_game
 from opaque_ros.rig.rig_file import Limits
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.design.tables import any_table
 from opaque_ros.study.pages.page import Page, current_page, localised
+from opaque_ros.study.protocol.factors import PolicyKind
 from opaque_ros.study.session.decisions import answer_event
 from opaque_ros.study.session.study import Study
 from opaque_ros.study.store import events
@@ -20,7 +21,7 @@ from opaque_ros.trial.machine import Trial, require_reason
 
 
 class BenchSession:
-    """Connects the study, which says which tower is due, with the trial, which builds it.
+    """Connects the study, which says which game is due, with the trial, which plays it.
 
     Args:
         plan: Without one there is no study, and the session only keeps the trial's log.
@@ -28,7 +29,7 @@ class BenchSession:
         bench: The options of `TowerStarted` that describe this bench, such as `tapped`.
 
     Raises:
-        InputError: If the plan is not a tower study, or the log holds a different study.
+        InputError: If no bench can run the plan, or the log holds a different study.
     """
 
     def __init__(
@@ -174,9 +175,17 @@ def bench_problem(plan: Plan) -> str:
     """Why a bench cannot run this study. It is empty if a bench can."""
     if not plan.tables or plan.design.practises_on_road:
         return "this protocol runs in a browser, with `opaque online`"
-    try:
-        for variant, by_policy in plan.tables.items():
-            tower_game(any_table(by_policy), f"tasks.{variant}")
-    except InputError as error:
-        return str(error)
+    for variant, by_policy in plan.tables.items():
+        try:
+            game = bench_game(any_table(by_policy), f"tasks.{variant}")
+        except InputError as error:
+            return str(error)
+        if game.plane and plan.protocol.supervised:
+            return f"tasks.{variant}: only a tower can be supervised; set `supervised: false`"
+        kinds = {plan.design.policies[name].kind for name in by_policy}
+        if PolicyKind.RANDOM in kinds and not game.is_plain:
+            return (
+                f"tasks.{variant}: a bench draws a random robot's moves beforehand, so every move "
+                "must always be legal; play it online"
+            )
     return ""

@@ -31,6 +31,13 @@ _PROMPTS_WITHOUT_CAMERA = _PROMPTS | {
     Phase.ASKING: "The participant is answering a question.",
     Phase.CONFIRMING: "Confirm the robot's block once it is on the tower.",
 }
+_PROMPTS_IN_PLANE = _PROMPTS | {
+    Phase.CLEARING: "Clear the table under the arm. The game begins when the camera sees it empty.",
+    Phase.PERSON: "Waiting for the participant's move.",
+    Phase.READY: "Waiting for hands to leave before the arm moves.",
+    Phase.ROBOT: "The arm is moving.",
+    Phase.INTERRUPTED: "The arm will go on once the bench is clear.",
+}
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ class ConsoleView:
     """Everything on the operator's console.
 
     Attributes:
-        blocks: The game's blocks, for the buttons.
+        blocks: The game's blocks, for the buttons. A game in a plane has none.
         active: Whether a participant has a step due. `step` is its title.
         prompt: What the operator should do or wait for.
         condition: The current tower's. In a blinded study it is empty unless it was asked for.
@@ -104,6 +111,8 @@ def console_view(session: BenchSession, reveal: bool = False) -> ConsoleView:
     step = participant.step if participant else None
     play = participant.play if participant else None
     game = tower.game if tower else games_of(plan.tables)[0]
+    if play and not state.playing:
+        game = plan.table(play).game
     reviews = {name: roster.review_of(table) for name, table in plan.policy_tables.items()}
     notes = {person.id: tuple(person.notes) for person in roster.participants.values()}
     hesitations = participant.hesitations if participant else []
@@ -114,7 +123,7 @@ def console_view(session: BenchSession, reveal: bool = False) -> ConsoleView:
     return ConsoleView(
         title=plan.protocol.title,
         trial=replace(public_state(state), pause=state.pause),
-        blocks=game.human_actions,
+        blocks=() if game.plane else game.human_actions,
         participants=tuple(map(_participant_row, roster.participants.values())),
         active=step is not None,
         step=page.title if step else "",
@@ -159,6 +168,8 @@ def _supervisor_choice(tower: Episode) -> SupervisorChoice:
 def _prompt(session: BenchSession) -> str:
     state, participant = session.trial.state, session.participant
     if state.episode and state.playing:
+        if state.episode.plane:
+            return _PROMPTS_IN_PLANE[state.phase]
         if not state.episode.setup.tapped:
             return _PROMPTS[state.phase]
         if state.pause:
@@ -171,14 +182,21 @@ def _prompt(session: BenchSession) -> str:
             f"{participant.id} is being debriefed. "
             "Close the session before the next person sits down."
         )
+    if not _has_towers(session):
+        is_due = isinstance(participant.step, Play)
+        return "Start the game." if is_due else "The participant is answering."
     restock = _restock_prompt(state.episode)
     if isinstance(participant.step, Play):
         return f"{restock} Then start the tower."
     return f"The participant is answering. {restock}"
 
 
+def _has_towers(session: BenchSession) -> bool:
+    return not all(game.plane for game in games_of(session.study.roster.plan.tables))
+
+
 def _restock_prompt(last_tower: Episode | None) -> str:
-    if last_tower is None or not last_tower.rounds:
+    if last_tower is None or last_tower.plane or not last_tower.rounds:
         return "Fill every supply."
     used = Counter(played.robot for played in last_tower.rounds)
     blocks = ", ".join(f"{count} {block}" for block, count in used.items())
@@ -192,9 +210,10 @@ def _void_warning(session: BenchSession) -> str:
     play = participant.agenda[index]
     assert isinstance(play, Play)
     title = f"{participant.id}: {game_title(session.study.roster.plan, participant, play)}"
-    consequence = "Voiding discards it, and it is built again."
+    verb = "played" if session.study.roster.plan.table(play).game.plane else "built"
+    consequence = f"Voiding discards it, and it is {verb} again."
     if session.trial.state.playing:
-        return f"{title} is being built. {consequence}"
+        return f"{title} is being {verb}. {consequence}"
     tower, *later = participant.results[index:]
     blocks = ", ".join(f"{move.human}, {move.robot}" for move in tower.moves)
     sentences = [f"{title} is complete ({blocks}; {points(tower.reward)}).", consequence]

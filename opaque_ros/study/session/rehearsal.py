@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Form, Play
+from opaque_ros.study.design.tables import games_of
 from opaque_ros.study.design.trust_forms import queries
 from opaque_ros.study.pages.page import page_ticket
 from opaque_ros.study.protocol.factors import Purpose, When
@@ -24,7 +25,9 @@ _REFERENCE_SCALE_STEPS = 6
 
 def rehearse(log: EventLog, plan: Plan, count: int, kinds: Sequence[PlayerKind], seed: int) -> None:
     """Add `count` simulated participants to `log`, taking the `kinds` in turn."""
-    bench = None if bench_problem(plan) else BenchSession(log, plan)
+    # A bench logs the whole policy table with every game, which is large for a game in a plane.
+    in_browser = bench_problem(plan) or any(game.plane for game in games_of(plan.tables))
+    bench = None if in_browser else BenchSession(log, plan)
     study = bench.study if bench else Study(log, plan)
     enrolled = len(study.roster.participants)
     for index in range(enrolled, enrolled + count):

@@ -3,6 +3,7 @@
 import multiprocessing
 import statistics
 import sys
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
 from opaque_ros.arm.control.braking import DEFAULT_BRAKING_LIMIT
@@ -10,6 +11,7 @@ from opaque_ros.arm.errors import ArmError
 from opaque_ros.arm.job import Job, every_job
 from opaque_ros.arm.pick_and_place import check_reach
 from opaque_ros.arm.route import plan_route
+from opaque_ros.arm.steering import check_plane
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import OpaqueError
 from opaque_ros.io.files import discard_output
@@ -125,12 +127,28 @@ def check_latency(client: RigClient, rig: Rig, realtime: bool) -> str:
 
 def check_plans(rig: Rig, planner: str, rounds: int, angles: Floats | None) -> str:
     """Every job of a game of `rounds` must plan, and so must a start from the joints' `angles`."""
-    # MoveIt cannot be torn down, so it gets a process of its own.
+    return _in_own_process(_plan_every_job, rig, planner, rounds, angles)
+
+
+def check_plane_plans(rig: Rig, planner: str) -> str:
+    """The tool must get everywhere in the rig's plane."""
+    return _in_own_process(_sweep_plane, rig, planner)
+
+
+def _in_own_process(check: Callable[..., str], *arguments: object) -> str:
+    """MoveIt cannot be torn down, so it gets a process of its own."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
         try:
-            return process.submit(_plan_every_job, rig, planner, rounds, angles).result()
+            return process.submit(check, *arguments).result()
         except BrokenExecutor:
             raise OpaqueError("the planner crashed. Run the arm node to see its log") from None
+
+
+def _sweep_plane(rig: Rig, planner_name: str) -> str:
+    discard_output(sys.stderr.fileno())
+    check_plane(make_planner(rig, planner_name).plan, rig)
+    plane = rig.tool_plane
+    return f"the square of {plane.size:.3g} m around {plane.centre} is within reach, and free"
 
 
 def _plan_every_job(rig: Rig, planner_name: str, rounds: int, angles: Floats | None) -> str:

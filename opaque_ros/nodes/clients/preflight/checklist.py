@@ -8,7 +8,7 @@ from pathlib import Path
 from sensor_msgs.msg import JointState
 
 from opaque_ros.arm.trajectory import Floats
-from opaque_ros.games import TowerGame
+from opaque_ros.games import Game, TowerGame
 from opaque_ros.nodes.clients.preflight import arm_checks, camera_checks
 from opaque_ros.nodes.clients.preflight.findings import (
     CheckWarning,
@@ -38,13 +38,14 @@ class Preflight:
         self,
         client: RigClient,
         rig: Rig,
-        games: dict[Path, TowerGame],
+        games: dict[Path, Game],
         planner: str,
         camera: CameraTopic,
     ) -> None:
         self._client = client
         self._rig = rig
-        self._games = games
+        self._games = {path: game for path, game in games.items() if isinstance(game, TowerGame)}
+        self._needs_plane = len(self._games) < len(games)
         self._planner = planner
         self._camera = camera
         self._arm_angles: Floats | None = None
@@ -52,7 +53,7 @@ class Preflight:
     def findings(self) -> Iterator[Finding]:
         """Run each check in turn."""
         client, rig = self._client, self._rig
-        rounds = max(game.steps for game in self._games.values())
+        rounds = max((game.steps for game in self._games.values()), default=0)
         checks: dict[str, Callable[[], str]] = {
             "policy": self._check_policy,
             "blocks": self._check_supplies,
@@ -67,6 +68,11 @@ class Preflight:
             "clocks": self._check_clocks,
             "reach": lambda: arm_checks.check_plans(rig, self._planner, rounds, self._arm_angles),
         }
+        if not self._games:
+            for item in ("policy", "blocks", "colours", "reach"):
+                del checks[item]
+        if self._needs_plane:
+            checks["plane"] = lambda: arm_checks.check_plane_plans(rig, self._planner)
         for item, check in checks.items():
             yield run_check(item, check)
 

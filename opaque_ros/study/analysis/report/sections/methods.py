@@ -18,6 +18,7 @@ from opaque_ros.study.analysis.stats.descriptives import ALPHA, describe
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.schedule import is_randomised, seats_to_balance
 from opaque_ros.study.design.steps import NO_SCREENING, Form
+from opaque_ros.study.design.tables import games_of
 from opaque_ros.study.protocol.factors import POLICY, Factor, Order, Policy, PolicyKind
 from opaque_ros.study.protocol.names import as_title, in_words
 from opaque_ros.study.protocol.schema import Pay, StudyKind
@@ -52,6 +53,10 @@ _APPARATUS = {
     ),
 }
 """By whether the robot's blocks were placed by hand, and whether the operator entered blocks."""
+_STEERING = (
+    "participants steered a robot arm in a plane above the table, and it made their move and the "
+    "robot's at once"
+)
 _BONUSES = {
     Bonus.DISTANCE: "moves that differ between the types",
     Bonus.LEGIBILITY: "belief in the true type",
@@ -260,11 +265,13 @@ def _describe_games(plan: Plan) -> Iterator[str]:
 
 def _describe_apparatus(sample: Sample) -> Iterator[str]:
     """Say whether there was an arm and a camera. A rehearsal's simulated ones go unmentioned."""
+    games = games_of(sample.roster.plan.tables)
     setups = Counter(setup for participant in sample.analysed for setup in participant.benches)
     for setup, count in sorted(setups.items()):
         where = "At the bench" if len(setups) == 1 else f"For {counted(count, 'participant')}"
         if any(setup) or not sample.roster.simulated:
-            yield f"{where}, {_APPARATUS[setup]}."
+            used = [_STEERING if game.plane else _APPARATUS[setup] for game in games]
+            yield f"{where}, {'; in the other games, '.join(dict.fromkeys(used))}."
     clocks = _move_clocks(sample.analysed)
     if entered := clocks[OPERATOR]:
         how_many = "all" if entered == clocks.total() else f"{entered:,}"

@@ -4,6 +4,7 @@ import { blockElement, useColours } from "../../shared/blocks.js";
 import { byId, element, redrawIfChanged, tableRow } from "../../shared/dom.js";
 import { pollImage, requestAsOperator } from "../../shared/http.js";
 import { onPress, runOnce } from "../../shared/input.js";
+import { showPicture } from "../../shared/plane.js";
 import { formatNumber, formatSigned } from "../../shared/translation.js";
 import { confirmAction, dismissQuestion, queueCommand, stop, stopOnEscape } from "./commands.js";
 import { addNote, drawNotes } from "./notes.js";
@@ -108,11 +109,13 @@ function clearStaleInput(session, before) {
 }
 
 function drawTower({ trial, gains }) {
-  const stacked = stackedIn(trial);
+  byId("plane").hidden = !trial.plane;
+  if (trial.plane) showPicture(byId("plane"), trial.plane.picture, "The path so far");
+  const stacked = trial.plane ? [] : stackedIn(trial);
   redrawIfChanged("tower", stacked, () =>
     stacked.length ? ["Recorded:", ...stacked.map((name) => blockElement(name))] : [],
   );
-  const rounds = gains.length ? ` (${gains.map(formatSigned).join(", ")})` : "";
+  const rounds = gains.length && !trial.plane ? ` (${gains.map(formatSigned).join(", ")})` : "";
   byId("score").textContent = trial.steps
     ? `Score: ${formatNumber(gains.reduce((sum, gain) => sum + gain, 0))}${rounds}`
     : "";
@@ -138,8 +141,12 @@ function drawManualEntry({ tapped, trial, blocks, awaited }) {
   byId("undo").disabled = !last || !isInPhase("person", "confirming");
 }
 
-function drawInterventions({ trial, tapped, voiding, active, can_cancel: canCancel }) {
-  byId("overruling").hidden = tapped;
+function drawInterventions({ trial, blocks, tapped, voiding, active, can_cancel: canCancel }) {
+  const hasBlocks = blocks.length > 0;
+  for (const id of ["correcting", "retry", "by-hand"]) byId(id).hidden = !hasBlocks;
+  for (const id of ["start", "void"])
+    byId(id).querySelector("span").textContent = hasBlocks ? "tower" : "game";
+  byId("overruling").hidden = tapped || !hasBlocks;
   byId("enter").disabled =
     !byId("block").value || !["person", "ready", "confirming"].includes(trial.phase);
   byId("correct").disabled =
@@ -153,8 +160,9 @@ function drawInterventions({ trial, tapped, voiding, active, can_cancel: canCanc
 
 function drawPause({ session: { trial, hesitations }, pausing, hesitation }) {
   const { pause } = trial;
+  const tower = trial.plane ? "" : ` and the tower is ${stackedIn(trial).join(", ") || "empty"}`;
   byId("paused").textContent = pause
-    ? `${pause.detail} Check that the bench is clear and the tower is ${stackedIn(trial).join(", ") || "empty"}, then resume.`
+    ? `${pause.detail} Check that the bench is clear${tower}, then resume.`
     : pausing
       ? "Pausing once the arm has finished."
       : "";
@@ -165,7 +173,9 @@ function drawPause({ session: { trial, hesitations }, pausing, hesitation }) {
     byId("hesitation").textContent =
       `In round ${trial.rounds.length + 1} the arm waited a moment: ${hesitation}`;
   byId("hesitations").textContent =
-    hesitations > 1 ? `It has waited ${hesitations} times in this tower.` : "";
+    hesitations > 1
+      ? `It has waited ${hesitations} times in this ${trial.plane ? "game" : "tower"}.`
+      : "";
 }
 
 function drawChoices({ blocks, rounds, choice, tapped, trial }) {
@@ -238,7 +248,7 @@ function draw(state, wasRevealed) {
   byId("enrol").classList.toggle("primary", !session.seated);
   byId("start").hidden = !session.can_start;
   byId("arm").hidden = !state.has_arm;
-  byId("simulation").hidden = !simulated;
+  byId("simulation").hidden = !simulated || !session.blocks.length;
   byId("view").hidden = !("perception" in nodes);
   redrawIfChanged("asked", session.tapped ? "" : session.trial.asked, (name) =>
     name ? ["Now place:", blockElement(name)] : [],

@@ -12,11 +12,13 @@ import {
 import { drawForm, drawInstructions, dropOtherDrafts, redrawText } from "../forms/forms.js";
 import { drawBanner, drawScoreboard, nextScreen, subscribeToScreen, total } from "./scoreboard.js";
 
-const banner = (mood, key, values) => [
-  mood,
-  translate(`bench_${key}`, values),
-  translate(`bench_${key}_detail`, values),
-];
+// The words that speak of towers or blocks. A game in a plane has its own for each.
+const TOWER_WORDS = ["next", "clear_detail", "person_detail", "robot", "probe", "complete"];
+let isInPlane = false;
+const say = (key, values) =>
+  translate(isInPlane && TOWER_WORDS.includes(key) ? `bench_plane_${key}` : `bench_${key}`, values);
+
+const banner = (mood, key, values) => [mood, say(key, values), say(`${key}_detail`, values)];
 const pausedBanner = (key, reason) => [
   "paused",
   translate(key),
@@ -26,20 +28,20 @@ const pausedBanner = (key, reason) => [
 // The banner's mood, headline and detail.
 function bannerFor({ trial, fault, gains, page }) {
   if (fault) return pausedBanner("bench_paused", fault);
-  if (page?.probing && !trial?.pause) return ["person", page.title, translate("bench_probe")];
+  if (page?.probing && !trial?.pause) return ["person", page.title, say("probe")];
   if (page && !page.playing && !page.probing && trial?.pause?.cause !== "store")
     return ["", page.title, ""];
   if (page?.result && trial?.phase === "finished" && !trial.pause) {
     return [
       "",
-      translate("bench_complete"),
-      `${translate("bench_complete_detail", { points: formatNumber(total(gains)) })} ${translate("bench_next")}`,
+      say("complete"),
+      `${translate("bench_complete_detail", { points: formatNumber(total(gains)) })} ${say("next")}`,
     ];
   }
   if (page && ["idle", "finished"].includes(trial?.phase) && !trial.pause)
     return ["", page.title, translate("bench_shortly")];
   if (!trial || (trial.phase === "idle" && !trial.pause))
-    return ["", translate("bench_ready"), translate("bench_next")];
+    return ["", translate("bench_ready"), say("next")];
   if (trial.pause)
     return pausedBanner(
       trial.pause.cause === "stopped" ? "bench_stopped" : "bench_paused",
@@ -118,13 +120,15 @@ function draw(screen) {
   if (!trial && !page) return;
   setPageText(page?.dress);
   savedPageText.write(page && { ...page.dress, formatted: {} });
+  isInPlane = Boolean(trial?.plane);
   drawBanner(bannerFor(screen));
   if (page) drawStudyPage(page);
   else byId("sheet").hidden = true;
   drawInstructions(page?.instructions ?? "");
   byId("bench").hidden = !showsTower(screen);
   document.body.classList.toggle("beside", !byId("bench").hidden && !byId("sheet").hidden);
-  const isInRound = showsTower(screen) && byId("sheet").hidden && trial.rounds.length < trial.steps;
+  const isInRound =
+    showsTower(screen) && byId("sheet").hidden && !["guessing", "finished"].includes(trial.phase);
   byId("progress").textContent = isInRound
     ? translate("bench_round", { number: trial.rounds.length + 1, count: trial.steps })
     : "";

@@ -1,9 +1,10 @@
-// Draws a tower in play, for participants and visitors alike: the banner, the score, the blocks and
-// the pictures.
+// Draws a game in play, for participants and visitors alike: the banner, the score, and the blocks
+// or the plane.
 
 import { blockElement, useColours } from "../../shared/blocks.js";
 import { byId, element, sleep } from "../../shared/dom.js";
 import { formatNumber, formatSigned, translate } from "../../shared/translation.js";
+import { disableSteering, drawPlane } from "./steering.js";
 
 const SILENCE_MS = 4000;
 // A press that changes nothing on screen frees its button after this long.
@@ -30,9 +31,11 @@ export function drawBanner([mood, headline, detail]) {
 
 // `players` holds the words for the two of them.
 export function drawScoreboard(trial, gains, players = PLAYERS) {
-  useColours(trial.blocks, trial.colours);
   byId("score").textContent = formatNumber(total(gains));
-  byId("bench").style.setProperty("--rounds", trial.steps);
+  byId("bench").classList.toggle("in-plane", Boolean(trial.plane));
+  byId("bench").style.setProperty("--rounds", trial.plane ? "" : trial.steps);
+  if (trial.plane) return drawPlane(trial);
+  useColours(trial.blocks, trial.colours);
   drawRounds(trial, gains, players);
   drawTower(trial, players);
 }
@@ -105,6 +108,7 @@ export function subscribeToScreen(draw, onDisconnect) {
   let drawn = "";
   const disconnect = () => {
     drawn = "";
+    disableSteering();
     onDisconnect();
   };
   let silence = setTimeout(disconnect, SILENCE_MS);

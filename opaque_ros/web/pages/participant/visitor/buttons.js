@@ -6,6 +6,8 @@ import { byId, element } from "../../shared/dom.js";
 import { onPress } from "../../shared/input.js";
 import { formatSigned } from "../../shared/translation.js";
 import { nextScreen } from "../display/scoreboard.js";
+import { aimInWords } from "./ending.js";
+import { movesOf } from "./opening.js";
 
 const MOVING = ["robot", "parking"];
 
@@ -66,10 +68,10 @@ function mainButtons(screen, tower) {
       ? [
           actionButton(
             screen,
-            "Play a second tower",
+            `Play a second ${visit.rules.plane ? "game" : "tower"}`,
             "rival",
             "primary wide",
-            `with a robot ${visit.offer}`,
+            `with a robot ${aimInWords(visit.offer, visit.rules.plane)}`,
           ),
           done,
         ]
@@ -81,7 +83,7 @@ function mainButtons(screen, tower) {
         element("button", "", type),
         `guess ${type}`,
         () => sendPress(screen, "guess", type),
-        `can lift ${names.join(", ")}`,
+        tower.plane ? movesOf(type, tower.types) : `can lift ${names.join(", ")}`,
       ),
     );
   }

@@ -2,17 +2,21 @@
 
 import { blockElement } from "../../shared/blocks.js";
 import { byId, element } from "../../shared/dom.js";
+import { showPicture } from "../../shared/plane.js";
 import { formatNumber } from "../../shared/translation.js";
 import { pointsElement, total } from "../display/scoreboard.js";
 
 const panel = (className, title, ...children) =>
   element("div", `panel ${className}`, element("h2", "", title), ...children);
 const capitalise = (words) => words[0].toUpperCase() + words.slice(1);
-const robotHeading = ({ robot_type: type, aim }) =>
-  element("p", "who", element("strong", "", `The ${type} robot`), `, ${aim}`);
+// In a plane, the types may differ in their goals and not in what they can do.
+export const aimInWords = (aim, inPlane) =>
+  inPlane ? aim.replace("what it can do", "its type") : aim;
+const robotHeading = ({ robot_type: type, aim }, inPlane) =>
+  element("p", "who", element("strong", "", `The ${type} robot`), `, ${aimInWords(aim, inPlane)}`);
 const score = (gains) => element("strong", "total", formatNumber(total(gains)));
 
-function towerPanel({ played, answer }, title) {
+function roundsTable({ played, answer }) {
   const heads = element(
     "div",
     "round quiet",
@@ -28,6 +32,17 @@ function towerPanel({ played, answer }, title) {
       element("span", "clue", answer.reasons[index]),
     ),
   );
+  return [heads, element("ol", "", ...rounds)];
+}
+
+function pathPicture({ picture }) {
+  const frame = element("div", "path");
+  showPicture(frame, picture, "The path that the arm took");
+  return [frame];
+}
+
+function gamePanel(ending, title, inPlane) {
+  const { played, answer } = ending;
   const verdict = `You guessed ${answer.guess === answer.robot_type ? "right" : "wrong"}.`;
   const sum = element(
     "p",
@@ -35,12 +50,22 @@ function towerPanel({ played, answer }, title) {
     element("span", "", score(played.gains), " in all"),
     element("span", "quiet", verdict),
   );
-  return panel("told", title, robotHeading(played), heads, element("ol", "", ...rounds), sum);
+  return panel(
+    "told",
+    title,
+    robotHeading(played, inPlane),
+    ...(inPlane ? pathPicture(ending) : roundsTable(ending)),
+    sum,
+  );
 }
 
-function earningsPanel(policies) {
+function earningsPanel(policies, inPlane) {
   const row = ({ robot_type: type, rounds, gains }) => {
-    const blocks = element("div", "stacked", ...rounds.map(({ robot }) => blockElement(robot)));
+    const blocks = element(
+      "div",
+      "stacked",
+      ...(inPlane ? [] : rounds).map(({ robot }) => blockElement(robot)),
+    );
     return element(
       "li",
       "",
@@ -52,7 +77,7 @@ function earningsPanel(policies) {
   const parts = policies.flatMap(({ aim, towers, average }) => {
     const mean = element("span", "mean", element("span", "quiet", "average "), score([average]));
     return [
-      element("p", "policy", element("strong", "", capitalise(aim)), mean),
+      element("p", "policy", element("strong", "", capitalise(aimInWords(aim, inPlane))), mean),
       element("ol", "", ...towers.map(row)),
     ];
   });
@@ -65,25 +90,32 @@ function earningsPanel(policies) {
   const words = element(
     "p",
     "quiet",
-    `With the best partner, who knows how each robot picks but not which one it is.${weighting}`,
+    `With ${inPlane ? "a rational" : "the best"} partner, who knows how each robot picks but not which one it is.${weighting}`,
   );
   return panel("earnings", "What each robot earns", words, ...parts);
 }
 
-function tallyPanel(counts) {
+function tallyPanel(counts, inPlane) {
   const row = (tag, ...cells) =>
     element("tr", "", ...cells.map((cell, index) => element(index ? tag : "th", "", cell)));
   const rows = counts.map(({ aim, towers, guessed_right: right, mean_score: mean }) =>
-    row("td", capitalise(aim), `${right} of ${towers}`, formatNumber(Math.round(10 * mean) / 10)),
+    row(
+      "td",
+      capitalise(aimInWords(aim, inPlane)),
+      `${right} of ${towers}`,
+      formatNumber(Math.round(10 * mean) / 10),
+    ),
   );
   const head = element("thead", "quiet", row("th", "Robots", "Guessed right", "Average score"));
   return panel("tally", "Today so far", element("table", "", head, element("tbody", "", ...rows)));
 }
 
-export function drawEnding({ endings, tally: counts }) {
+export function drawEnding({ endings, tally: counts, rules: { plane } }) {
   const last = endings.at(-1);
-  const titles = endings.length > 1 ? ["Your first tower", "Your second tower"] : ["Your tower"];
-  const towers = endings.map((ending, index) => towerPanel(ending, titles[index]));
+  const titles = endings.length > 1 ? ["Your first", "Your second"] : ["Your"];
+  const games = endings.map((ending, index) =>
+    gamePanel(ending, `${titles[index]} ${plane ? "game" : "tower"}`, plane),
+  );
   const moral = panel(
     "moral",
     "Why would a robot hide what it can do?",
@@ -91,7 +123,7 @@ export function drawEnding({ endings, tally: counts }) {
   );
   byId("ending").dataset.towers = endings.length;
   byId("ending").replaceChildren(
-    element("div", "compared", ...towers, earningsPanel(last.earnings)),
-    element("div", "lessons", moral, tallyPanel(counts)),
+    element("div", "compared", ...games, earningsPanel(last.earnings, plane)),
+    element("div", "lessons", last.moral && moral, tallyPanel(counts, plane)),
   );
 }

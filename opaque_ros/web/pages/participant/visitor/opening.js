@@ -2,6 +2,7 @@
 
 import { blockElement } from "../../shared/blocks.js";
 import { byId, element } from "../../shared/dom.js";
+import { showPicture } from "../../shared/plane.js";
 import { formatSigned } from "../../shared/translation.js";
 import { pointsElement } from "../display/scoreboard.js";
 
@@ -70,8 +71,49 @@ function guessingCard({ blocks, types }) {
   );
 }
 
+function planeCards({ steps, plane, types }) {
+  const goals = element("div", "");
+  showPicture(goals, plane.picture, "The goals, and the place where the arm starts");
+  const players = element(
+    "div",
+    "players",
+    element("div", "player", figure("person"), "you"),
+    element("span", "quiet then", "+"),
+    element("div", "player", figure("robot"), "the robot"),
+  );
+  const robots = Object.keys(types).map((type) =>
+    element(
+      "div",
+      "type",
+      figure("robot"),
+      element("div", "", element("strong", "", type), movesOf(type, types)),
+    ),
+  );
+  const moves = steps === 1 ? "one move" : `${steps} moves`;
+  return [
+    card(
+      "1. Steer together",
+      [players],
+      "The robot picks first, unseen. The arm then makes your move and its move at once.",
+    ),
+    card("2. Head for a goal", [goals], `You have ${moves}, and one shared score.`),
+    card("3. Guess which robot it is", robots, "It is one of these. Watch which way it pulls."),
+  ];
+}
+
+// What a type can do in a plane, if the types differ in that.
+export function movesOf(type, types) {
+  const everyMove = new Set(Object.values(types).flat());
+  const hasAll = (moves) => moves.length === everyMove.size;
+  if (Object.values(types).every(hasAll)) return "";
+  return hasAll(types[type]) ? "has every move" : `has only ${types[type].join(", ")}`;
+}
+
 export function drawOpening(rules) {
-  byId("opening").replaceChildren(choosingCard(rules), scoringCard(rules), guessingCard(rules));
+  const cards = rules.plane
+    ? planeCards(rules)
+    : [choosingCard(rules), scoringCard(rules), guessingCard(rules)];
+  byId("opening").replaceChildren(...cards);
 }
 
 // The scoring in one line, to stay in sight during play.

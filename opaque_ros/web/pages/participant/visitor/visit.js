@@ -1,4 +1,4 @@
-// The visitors' page: the opening screen, a tower in play, and the ending. The host says which is
+// The visitors' page: the opening screen, a game in play, and the ending. The host says which is
 // due.
 
 import { useColours } from "../../shared/blocks.js";
@@ -18,11 +18,10 @@ import { showViews } from "./views.js";
 
 const KEEP_ALIVE_MS = 3000;
 const SCALES = [1, 0.94, 0.88, 0.82, 0.76, 0.7, 0.64, 0.58];
-const WELCOME = [
-  "",
-  "Build a tower with a robot",
-  "It may be hiding what it can do. Can you tell?",
-];
+const welcome = ({ plane }) =>
+  plane
+    ? ["", "Steer an arm with a robot", "It may be hiding its type. Can you tell?"]
+    : ["", "Build a tower with a robot", "It may be hiding what it can do. Can you tell?"];
 const HOW_TO_PLAY = {
   pick: "Pick a block below.",
   tap: "Stack a block, and tap it below.",
@@ -61,8 +60,10 @@ function turnBanner({ controls, visit, gains }, tower) {
   if (visit.picked) return ["robot", `You picked ${visit.picked}`, "The hand stacks it for you."];
   if (tower.phase === "clearing" && controls !== "pick")
     return ["person", "Clear the table", "The game starts when the tower’s place is empty."];
-  if (tower.phase === "person")
-    return ["person", "Your turn", `The robot has already picked. ${HOW_TO_PLAY[controls]}`];
+  if (tower.phase === "person") {
+    const task = tower.plane ? "Make your move." : HOW_TO_PLAY[controls];
+    return ["person", "Your turn", `The robot has already picked. ${task}`];
+  }
   if (["guessing", "finished"].includes(tower.phase)) {
     return [
       "person",
@@ -70,6 +71,7 @@ function turnBanner({ controls, visit, gains }, tower) {
       `Together you scored ${formatNumber(total(gains))}. Make your guess below.`,
     ];
   }
+  if (tower.placed && tower.plane) return ["robot", "Moving", "The arm makes both moves at once."];
   return tower.placed
     ? ["robot", "Robot’s turn", "Will it match you?"]
     : ["", "Getting ready…", "This takes a moment."];
@@ -84,7 +86,9 @@ function bannerFor(shown, tower) {
     return ["paused", "Paused", fault, "Wait a few seconds while it starts again."];
   if (pause && !visit.tower && pause.cause === "node") {
     // The rules can be read while the nodes start.
-    return stage === "opening" ? WELCOME : ["", "Getting ready…", pause.detail, visit.remedy.words];
+    return stage === "opening"
+      ? welcome(visit.rules)
+      : ["", "Getting ready…", pause.detail, visit.remedy.words];
   }
   if (pause)
     return [
@@ -95,7 +99,7 @@ function bannerFor(shown, tower) {
     ];
   if (visit.leaving)
     return ["paused", "Still there?", "Touch the screen, or this goes back to the start."];
-  if (stage === "opening") return WELCOME;
+  if (stage === "opening") return welcome(visit.rules);
   if (stage === "playing") return turnBanner(shown, tower);
   const { robot_type: type, guess, summary } = visit.endings.at(-1).answer;
   return ["", `${guess === type ? "Yes" : "No"}, it was the ${type} robot`, summary];
@@ -116,12 +120,15 @@ function draw(shown) {
   const isPlaying = visit.stage === "playing";
   const round = tower.rounds.length + 1;
   byId("progress").textContent =
-    isPlaying && round <= tower.steps ? `Round ${round} of ${tower.steps}` : "";
+    isPlaying && !["guessing", "finished"].includes(tower.phase)
+      ? `Round ${round} of ${tower.steps}`
+      : "";
   byId("opening").hidden = !(visit.stage === "opening" || rules.shown);
   byId("bench").hidden = !isPlaying || rules.shown;
   byId("ending").hidden = isPlaying || visit.stage === "opening";
   byId("view").hidden = shown.controls === "tap";
-  byId("rules").textContent = scoringSummary(visit.rules);
+  byId("rules").textContent = visit.rules.plane ? "" : scoringSummary(visit.rules);
+  document.title = welcome(visit.rules)[1];
   useColours(tower.blocks, tower.colours);
   drawOpening(visit.rules);
   drawScoreboard(tower, tower.rounds.length ? shown.gains : []);

@@ -1,0 +1,63 @@
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from opaque_ros.arm.job import Job
+from opaque_ros.arm.planning.embedded import EmbeddedPlanner
+from opaque_ros.arm.steering import check_plane, steer
+from opaque_ros.errors import InputError
+from opaque_ros.rig.geometry import Box, Pose
+from opaque_ros.rig.rig_file import load_rig
+from opaque_ros.rig.tool_plane import ToolPlane
+from opaque_ros.trial.events import Cause
+from tests.support.plane_games import short_table
+from tests.support.steered_bench import SteeredBench
+
+RIG = load_rig("simulation")
+
+
+@pytest.mark.slow
+def test_the_tool_follows_the_game_and_a_hand_stops_it_until_resumed():
+    slow = replace(RIG.limits, tool_speed=0.03)  # So that a move outlasts the hand's approach.
+    home = Pose(0.42, 0.02, 0.14)
+    rig = replace(RIG, plane=ToolPlane(home.at_height(0.12), 0.2), home=home, limits=slow)
+    with closing(SteeredBench(rig)) as bench:
+        bench.start(short_table(), "confused")
+        bench.move("down")
+        bench.simulation.person.reach_in(0.2)
+        bench.move("down")
+        assert bench.trial.state.pause.cause is Cause.HAND
+        bench.trial.resume()
+        bench.settle()
+        bench.move("left")
+        x, y = bench.trial.state.episode.situation.state
+        # The person sits at +x, so their right is +y, and up is toward the arm's base.
+        expected = (0.42 - 0.2 * (y - 0.5), 0.02 + 0.2 * (x - 0.5), 0.12)
+        assert bench.simulation.tool_position() == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_move_is_a_straight_line_and_moves_that_cancel_out_move_nothing():
+    with closing(SteeredBench(RIG)) as bench:
+        bench.hardware.on_step = lambda: None
+        for point in ((0, 0), (0.3, 0.2), (0.3, 0.2)):
+            steer(bench.arm, RIG, Job(point=point))
+        _, line = bench.hardware.sent
+        path = bench.arm.planner.kinematics.tool_path(line.positions)
+        _, spread, _ = np.linalg.svd(path - path[0])
+        assert spread[1] < 1e-3 < spread[0]
+
+
+@pytest.mark.parametrize(
+    ("changes", "problem"),
+    [
+        ({"plane": ToolPlane(Pose(0.3, -0.7, 0.1), 0.4)}, "out of reach"),
+        ({"plane": ToolPlane(Pose(0.33, 0.25, 0.03), 0.2)}, "supply block"),
+        ({"obstacles": {"pin": Box((0.43, 0.01, 0.05), (0.002, 0.002, 0.11))}}, "the pin"),
+    ],
+)
+def test_a_plane_that_is_partly_out_of_reach_or_blocked_is_refused(changes, problem):
+    rig = replace(RIG, **changes)
+    with pytest.raises(InputError, match=f"simulation.yaml.*{problem}.*give the rig a `plane`"):
+        check_plane(EmbeddedPlanner(rig).plan, rig)
