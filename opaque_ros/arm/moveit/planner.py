@@ -3,6 +3,7 @@
 import atexit
 import copy
 import ctypes
+import itertools
 import json
 import logging
 import signal
@@ -29,6 +30,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.io.files import discard_output
 from opaque_ros.rig.arm_file import GRASP_FRAME, ArmModel
 from opaque_ros.rig.geometry import Box, Quaternion, Vector, tool_quaternion, yaw_quaternion
+from opaque_ros.rig.links import hand_links
 from opaque_ros.rig.rig_file import Rig
 from opaque_ros.rig.urdf import links_beyond, read_urdf
 
@@ -51,8 +53,8 @@ class SegmentScene:
                 AttachedCollisionObject(link_name=GRASP_FRAME, object=block, touch_links=hand_links)
             )
         self._state = copy.copy(self.scene.current_state)
-        finger_position = arm.gripper.position(segment.finger_width)
-        self._state.joint_positions = {arm.gripper.joints[0]: finger_position}
+        fingers = arm.gripper.positions(arm.gripper.position(segment.finger_width))
+        self._state.joint_positions = dict(zip(arm.gripper.joints, fingers, strict=True))
 
     def robot_state(self, angles: Floats) -> Any:
         """The `RobotState` at these angles. The next call changes the same object."""
@@ -138,9 +140,15 @@ class MoveItPlanner(Planner):
         self._adopt_limits(group)
         self._component = self._moveit.get_planning_component(arm.moveit.group)
         self._request = PlanRequestParameters(self._moveit, "")
-        self._hand_links = links_beyond(read_urdf(arm), arm.joints[-1])
+        robot = read_urdf(arm)
+        self._hand_links = hand_links(robot, arm)
+        links = {link.attrib["name"] for link in robot.findall("link")}
+        standing_links = links.difference(links_beyond(robot, arm.joints[0]))
         with self._moveit.get_planning_scene_monitor().read_only() as scene:
             self._empty_scene = copy.copy(scene)
+        # The base may reach into the table that it stands on.
+        for link, obstacle in itertools.product(standing_links, rig.obstacles):
+            self._empty_scene.allowed_collision_matrix.set_entry(link, f"the {obstacle}", True)
         self._cached_scene: SegmentScene | None = None
 
     def _adopt_limits(self, group: Any) -> None:
@@ -157,6 +165,8 @@ class MoveItPlanner(Planner):
                 self._max_accelerations[index] = min(self._max_accelerations[index], configured)
 
     def _line_knots(self, start: Floats, segment: Segment) -> Floats:
+        if not self._rig.arm.has_full_wrist:  # Pilz needs every pose along the line exactly.
+            return super()._line_knots(start, segment)
         usual_end = self.kinematics.solve(segment.goal)
         samples = self._plan_lin(start, segment)
         count = knot_count(self.kinematics.tool_pose(start), segment.goal)

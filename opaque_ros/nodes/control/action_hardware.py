@@ -114,7 +114,7 @@ class ActionHardware(TopicHardware):
         joints = self._arm.gripper.joints
         request = action.type.Goal()
         if action.type is FollowJointTrajectory:
-            goal = np.full(len(joints), position)
+            goal = np.array(self._arm.gripper.positions(position))
             request.trajectory = command_message(
                 Trajectory.to_rest(joints, goal, _FINGER_TRAVEL_TIME)
             )

@@ -61,10 +61,10 @@ class Ros2ControlBridge:
         due_unix_time = time.time() - (time.monotonic() - due)
         self._receive_commands()
         command = self._command_at(due_unix_time - TICK / 2)
-        speed = np.clip(command[-1] - self._finger, -self._finger_step, self._finger_step) / TICK
-        self._finger += speed * TICK
-        fingers = np.ones(len(self._arm.gripper.joints))
-        self._simulation.advance(command[:-1], (self._finger * fingers, speed * fingers))
+        before = np.array(self._arm.gripper.positions(self._finger))
+        self._finger += np.clip(command[-1] - self._finger, -self._finger_step, self._finger_step)
+        fingers = np.array(self._arm.gripper.positions(self._finger))
+        self._simulation.advance(command[:-1], (fingers, (fingers - before) / TICK))
 
     def publish(self, state: JointState) -> None:
         """Publish nothing: the real `joint_state_broadcaster` passes the true joint states on."""

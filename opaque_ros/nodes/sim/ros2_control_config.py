@@ -139,7 +139,7 @@ def _own_settings(arm: ArmModel) -> dict[str, Settings]:
     """Each node's parameters in the arm's own file, by the node's name without its namespace."""
     if not arm.ros2_control:
         return {}
-    path = resolve(arm.ros2_control)
+    path = resolve(arm.ros2_control, arm.package_path)
     try:
         nodes = yaml.safe_load(read_text(path, MAX_YAML_BYTES))
         return {
