@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
@@ -9,8 +10,19 @@ import numpy as np
 
 from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.rig.geometry import Pose, Vector
+from opaque_ros.rig.links import fixed_base, is_moving, joint_range, joint_transform
 from opaque_ros.rig.tool_plane import MAX_GOAL_MARKS
-from opaque_ros.rig.urdf import link_of, links_beyond, read_urdf
+from opaque_ros.rig.urdf import (
+    add_fixed_link,
+    is_at_hand,
+    link_of,
+    links_beyond,
+    read_urdf,
+    read_vector,
+    root_link,
+    set_origin,
+)
+from opaque_ros.sim.gazebo.servos import JointServos
 from opaque_ros.sim.scene import (
     WOOD_DENSITY,
     BoxShape,
@@ -19,7 +31,7 @@ from opaque_ros.sim.scene import (
     SceneBlock,
     SceneCamera,
 )
-from opaque_ros.sim.world import SERVO_TIME_CONSTANT
+from opaque_ros.sim.world import SERVO_TIME_CONSTANT, finger_stiffness
 
 WORLD = "bench"
 HAND = "person"
@@ -30,14 +42,16 @@ HIDDEN = Pose(-2.0, -3.0, -2.0)
 
 _ARM_STIFFNESS = 1e6
 """In N·m/rad."""
-_FINGER_STIFFNESS = 2500.0
-"""In N/m."""
-_FINGER_MASS = 2 * _FINGER_STIFFNESS * SERVO_TIME_CONSTANT * TIMESTEP
-"""Kilograms, including the geared drive's inertia.
+_INERTIA_PER_STIFFNESS = 2 * SERVO_TIME_CONSTANT * TIMESTEP
+"""A finger's mass or moment of inertia, with its geared drive's, for each unit of its stiffness.
 
 Contacts are solved without a joint's damping. So a light finger would pass on almost none of its
 servo's force, and could not push a block along the table.
 """
+_MIN_LINK_MASS, _MIN_LINK_INERTIA = 0.1, 1e-4
+"""In kg and kg·m². Gazebo drops a moving link that has no mass."""
+_MIN_ARM_INERTIA = 0.01
+"""In kg·m², so that a light arm does not yield to the touch of a block."""
 _COLLISION_LAYER, _VISUAL_LAYER = 1, 2
 """Visibility flags: the camera sees the arm's collision shapes, and the portrait its meshes."""
 _PORTRAIT_RATE = 2.0
@@ -60,10 +74,13 @@ def mark_name(index: int) -> str:
 def parking_pose(scene: Scene, block: SceneBlock) -> Pose:
     """Where a block waits while its stand-in is shown: on the floor, behind the cameras."""
     floor = min(shape.centre[2] + shape.size[2] / 2 for shape in scene.furniture if shape.solid)
-    return Pose(block.start.x, block.start.y - 4.0, floor)
+    below = replace(block.start, z=floor, yaw=scene.heading)
+    return below.shifted(0, left=-4.0 * scene.rig.scale)
 
 
-def write_world(scene: Scene, speed: float, window: bool, folder: Path) -> Path:
+def write_world(
+    scene: Scene, servos: JointServos, speed: float, window: bool, folder: Path
+) -> Path:
     """Write the world and the arm's URDF into `folder`, and return the world's file."""
     root = Element("sdf", version="1.9")
     world = SubElement(root, "world", name=WORLD)
@@ -73,7 +90,7 @@ def write_world(scene: Scene, speed: float, window: bool, folder: Path) -> Path:
     _plugin(world, "UserCommands", "user-commands")
     _plugin(world, "SceneBroadcaster", "scene-broadcaster", dynamic_pose_hertz=30, state_hertz=30)
     _plugin(world, "Sensors", "sensors", render_engine="ogre2")
-    _add_lights(world)
+    _add_lights(world, scene.heading)
     _add_window(world, scene.portrait)
 
     room = _add_model(world, "room", Pose(0, 0), scene.furniture, static=True)
@@ -90,7 +107,7 @@ def write_world(scene: Scene, speed: float, window: bool, folder: Path) -> Path:
         mark = _add_model(world, mark_name(index), scene.unused_mark, (), static=True)
         _add_boxes(mark, scene.goal_mark)
 
-    ElementTree(_arm_urdf(scene, window)).write(folder / "arm.urdf")
+    ElementTree(_arm_urdf(scene, servos, window)).write(folder / "arm.urdf")
     _add(world, "include", uri=folder / "arm.urdf", name="arm")
     ElementTree(root).write(folder / "world.sdf")
     return folder / "world.sdf"
@@ -99,11 +116,13 @@ def write_world(scene: Scene, speed: float, window: bool, folder: Path) -> Path:
 # The arm
 
 
-def _arm_urdf(scene: Scene, window: bool) -> Element:
+def _arm_urdf(scene: Scene, servos: JointServos, window: bool) -> Element:
     arm = scene.rig.arm
-    robot = read_urdf(arm)
+    robot = fixed_base(read_urdf(arm), arm)
+    _remove_all(robot, "gazebo", "ros2_control", "transmission")  # They are for other set-ups.
+    _fix_to_world(robot)
     plugins = SubElement(robot, "gazebo")
-    _add_servos(robot, plugins, arm)
+    _add_servos(robot, plugins, arm, servos)
     _plugin(plugins, "JointStatePublisher", "joint-state-publisher", topic="/joints")
 
     wrist = links_beyond(robot, arm.joints[-1])[0]
@@ -112,61 +131,93 @@ def _arm_urdf(scene: Scene, window: bool) -> Element:
         ends = {"parent_link": wrist, "child_model": block.id, "child_link": "body"}
         _plugin(plugins, "DetachableJoint", "detachable-joint", **topics, **ends)
 
-    children = {link_of(joint, "child") for joint in robot.findall("joint")}
     # The base and the upper arm can reach nothing, and meshes are slow to collide.
-    colliding = links_beyond(robot, arm.joints[0])[len(arm.joints) // 2 :]
+    colliding = links_beyond(robot, arm.joints[len(arm.joints) // 2])
     for link in robot.findall("link"):
-        name = link.attrib["name"]
+        for visual in link.findall("visual"):
+            if not is_at_hand(visual):
+                link.remove(visual)
         if not window:
             _split_into_layers(robot, link)
-        if name not in colliding:
+        if link.attrib["name"] not in colliding:
             _remove_all(link, "collision")
-        if name not in children and name != "world":
-            SubElement(robot, "link", name="world")
-            _add_fixed_joint(robot, parent="world", child=name)
     return robot
 
 
-def _add_servos(robot: Element, plugins: Element, arm: ArmModel) -> None:
-    joints = {joint.attrib["name"]: joint for joint in robot.findall("joint")}
-    stiffnesses = dict.fromkeys(arm.joints, _ARM_STIFFNESS)
-    stiffnesses |= dict.fromkeys(arm.gripper.joints, _FINGER_STIFFNESS)
-    servos = _plugin(
+def _fix_to_world(robot: Element) -> None:
+    """Gazebo takes a link called `world` for its own, so any such link in the URDF is renamed."""
+    for link in robot.findall("link[@name='world']"):
+        link.set("name", "former_world")
+    for end in robot.findall("joint/*[@link='world']"):
+        end.set("link", "former_world")
+    root = root_link(robot)
+    _set_least_inertia(robot, root, _MIN_LINK_MASS, _MIN_LINK_INERTIA)
+    add_fixed_link(robot, "world", parent="world", child=root, at=np.eye(4))
+
+
+def _add_servos(robot: Element, plugins: Element, arm: ArmModel, servos: JointServos) -> None:
+    controller = _plugin(
         plugins, "JointTrajectoryController", "joint-trajectory-controller", topic="/servos"
     )
-    for name, stiffness in stiffnesses.items():
-        joint = joints[name]
+    yielding = finger_stiffness(arm.gripper)
+    finger_inertia = _INERTIA_PER_STIFFNESS * yielding
+    for joint in filter(is_moving, robot.findall("joint")):
+        name = joint.attrib["name"]
+        stiffness = yielding if name in servos.pressing else _ARM_STIFFNESS
+        _move_zero(joint, servos.start[name])
         _remove_all(joint, "mimic", "dynamics", "safety_controller")
         # Joint damping is integrated implicitly, so it is stable where a derivative gain is not.
         SubElement(joint, "dynamics", damping=str(stiffness * SERVO_TIME_CONSTANT))
-        for limit in joint.findall("limit"):
-            limit.set("effort", "1e9")
-        _fill(servos, joint_name=name, position_p_gain=stiffness)
-    for name in arm.gripper.joints:
-        finger = link_of(joints[name], "child")
-        for mass in robot.findall(f"link[@name='{finger}']/inertial/mass"):
-            mass.set("value", str(_FINGER_MASS))
+        _fill(controller, joint_name=name, position_p_gain=stiffness)
+        if name in arm.joints:
+            least = _MIN_LINK_MASS, _MIN_ARM_INERTIA
+        elif joint.get("type") == "prismatic":
+            least = finger_inertia, _MIN_LINK_INERTIA
+        else:
+            least = _MIN_LINK_MASS, finger_inertia
+        _set_least_inertia(robot, link_of(joint, "child"), *least)
+
+
+def _move_zero(joint: Element, position: float) -> None:
+    """Make `position` the joint's zero, where Gazebo starts it, and lift its limit on effort."""
+    lower, upper = joint_range(joint)
+    set_origin(joint, joint_transform(joint, position))
+    _remove_all(joint, "limit")
+    limit = SubElement(joint, "limit", effort="1e9", velocity="1e9")
+    if math.isfinite(upper):
+        limit.attrib |= {"lower": str(lower - position), "upper": str(upper - position)}
+
+
+def _set_least_inertia(robot: Element, name: str, mass: float, inertia: float) -> None:
+    """Raise a link's mass and its moments of inertia to at least these, and make them equal."""
+    link = next(link for link in robot.findall("link") if link.attrib["name"] == name)
+    mass = max(mass, *read_vector(link, "inertial/mass", "value", default="0"))
+    for moment in ("ixx", "iyy", "izz"):
+        inertia = max(inertia, *read_vector(link, "inertial/inertia", moment, default="0"))
+    centre = link.findall("inertial/origin")
+    _remove_all(link, "inertial")
+    inertial = SubElement(link, "inertial")
+    inertial.extend(centre)
+    SubElement(inertial, "mass", value=str(mass))
+    moments = dict.fromkeys(("ixx", "iyy", "izz"), str(inertia))
+    SubElement(inertial, "inertia", moments, ixy="0", ixz="0", iyz="0")
 
 
 def _split_into_layers(robot: Element, link: Element) -> None:
     """Show the camera a link's collision shapes, as in MuJoCo. Its meshes double a frame's cost."""
     layers = {_COLLISION_LAYER: link.findall("collision"), _VISUAL_LAYER: link.findall("visual")}
     for layer, shapes in layers.items():
+        if not shapes:
+            continue
         name = f"layer_{layer}_of_{link.attrib['name']}"
-        layer_link = SubElement(robot, "link", name=name)
+        add_fixed_link(robot, name, parent=link.attrib["name"], child=name, at=np.eye(4))
+        layer_link = robot.findall("link")[-1]
         for shape in shapes:
             SubElement(layer_link, "visual").extend(shape)
-        _add_fixed_joint(robot, parent=link.attrib["name"], child=name)
         visual = _add(SubElement(robot, "gazebo", reference=name), "visual", visibility_flags=layer)
         if layer == _COLLISION_LAYER:
             _add(visual, "material", ambient=(0.8, 0.8, 0.8, 1), diffuse=(0.8, 0.8, 0.8, 1))
     _remove_all(link, "visual")
-
-
-def _add_fixed_joint(robot: Element, parent: str, child: str) -> None:
-    joint = SubElement(robot, "joint", name=f"fixing_{child}", type="fixed")
-    SubElement(joint, "parent", link=parent)
-    SubElement(joint, "child", link=child)
 
 
 # The room, the blocks and the hand
@@ -227,12 +278,13 @@ def _centred(shape: BoxShape) -> tuple[float, ...]:
 # Lights, cameras and the window
 
 
-def _add_lights(world: Element) -> None:
+def _add_lights(world: Element, heading: float) -> None:
     """The lighting matches MuJoCo's, so that one calibration serves both."""
     ambient, background = (*_AMBIENT_LIGHT, 1), (0.3, 0.32, 0.35, 1)
     _add(world, "scene", ambient=ambient, background=background, shadows=False, grid=False)
     sun = _add(world, "light", {"name": "sun", "type": "directional"})
-    _fill(sun, direction=(-0.25, 0.72, -0.7), intensity=1.15)
+    direction = Pose(0, 0, -0.7, heading).shifted(-0.25, left=0.72).position
+    _fill(sun, direction=direction, intensity=1.15)
     _fill(sun, diffuse=(1, 1, 1, 1), specular=(0, 0, 0, 1))
 
 
@@ -246,7 +298,7 @@ def _add_camera(
     camera = _add(sensor, "camera", horizontal_fov=2 * math.atan(half_width), visibility_mask=layer)
     image = _add(camera, "image", width=view.width, height=view.height)
     _fill(image, format="R8G8B8", anti_aliasing=antialiasing)
-    _add(camera, "clip", near=0.1, far=20)
+    _add(camera, "clip", near=math.dist(view.position, view.target) / 10, far=20)
 
 
 def _add_window(world: Element, view: SceneCamera) -> None:

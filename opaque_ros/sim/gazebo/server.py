@@ -11,6 +11,7 @@ from pathlib import Path
 
 from opaque_ros.errors import MissingComponent, OpaqueError
 from opaque_ros.sim.gazebo.sdf import write_world
+from opaque_ros.sim.gazebo.servos import JointServos
 from opaque_ros.sim.gazebo.transport import REMEDY
 from opaque_ros.sim.scene import Scene
 
@@ -25,7 +26,7 @@ class GazeboServer:
         MissingComponent: when Gazebo is not installed, or a window is asked for with no screen.
     """
 
-    def __init__(self, scene: Scene, speed: float, window: bool) -> None:
+    def __init__(self, scene: Scene, servos: JointServos, speed: float, window: bool) -> None:
         if shutil.which("gz") is None:
             raise MissingComponent(f"Gazebo's `gz` command is not on the PATH; {REMEDY}")
         if window and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
@@ -36,7 +37,7 @@ class GazeboServer:
         self.partition = f"opaque_{uuid.uuid4().hex[:8]}"
         self._folder = tempfile.TemporaryDirectory(prefix="opaque-gazebo-")
         self._log = Path(self._folder.name) / "gazebo.log"
-        world = write_world(scene, speed, window, Path(self._folder.name))
+        world = write_world(scene, servos, speed, window, Path(self._folder.name))
         self._processes = [self._start("-s", "-r", "--headless-rendering", str(world))]
         if window:
             self._processes.append(self._start("-g"))

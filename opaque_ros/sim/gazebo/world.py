@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from opaque_ros.arm.kinematics import Kinematics
-from opaque_ros.arm.trajectory import Floats, joint_distance
+from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import OpaqueError
 from opaque_ros.rig.geometry import Pose, yaw_quaternion
 from opaque_ros.sim.gazebo import transport
@@ -27,6 +27,7 @@ from opaque_ros.sim.gazebo.sdf import (
     stand_in,
 )
 from opaque_ros.sim.gazebo.server import GazeboServer
+from opaque_ros.sim.gazebo.servos import JointServos
 from opaque_ros.sim.scene import Scene
 from opaque_ros.sim.world import SERVO_TIME_CONSTANT, BlockState, RgbImage
 
@@ -39,8 +40,6 @@ _PRESSING_DEPTH = 0.001
 """Metres by which the fingers' target must lie inside a block, for them to press on it."""
 _STALLED_SPEED = 0.01
 """The rate of change of width below which closing fingers have met a block, in m/s."""
-_HOME_TOLERANCE = 5e-4
-"""Radians."""
 _RESET_ATTEMPTS = 10
 _RESET_OFFSET = 0.001
 """Metres from its pose within which a block has been reset."""
@@ -63,12 +62,12 @@ class GazeboWorld:
     ) -> None:
         arm = scene.rig.arm
         self._scene, self._gripper = scene, arm.gripper
-        self._joint_names = [*arm.joints, *arm.gripper.joints]
+        self._joint_servos = JointServos(arm, start)
         self._first_finger = len(arm.joints)
         self._blocks = {block.id: block for block in scene.blocks}
         self._kinematics = Kinematics(arm)
 
-        self._server = GazeboServer(scene, speed, window)
+        self._server = GazeboServer(scene, self._joint_servos, speed, window)
         self._node = node = transport.connect(self._server.partition)
         self._servos = node.advertise("/servos", transport.JointTrajectory)
         self._detach_all = node.advertise("/let_go", transport.Empty)
@@ -93,7 +92,7 @@ class GazeboWorld:
         self._carried: dict[str, Pose] = {}
         """Those held during the last one."""
         try:
-            self._start_up(start)
+            self._start_up()
         except BaseException:
             self.close()
             raise
@@ -125,8 +124,9 @@ class GazeboWorld:
 
     def joints(self) -> tuple[Floats, Floats]:
         axes = {joint.name: joint.axis1 for joint in self._joint_state.joint}
-        positions = np.array([axes[name].position for name in self._joint_names])
-        velocities = np.array([axes[name].velocity for name in self._joint_names])
+        servos = self._joint_servos
+        positions = np.array([servos.start[name] + axes[name].position for name in servos.driven])
+        velocities = np.array([axes[name].velocity for name in servos.driven])
         return positions, velocities
 
     def frame(self) -> tuple[RgbImage, float] | None:
@@ -177,8 +177,8 @@ class GazeboWorld:
             self._node.unsubscribe(topic)
         self._server.close()
 
-    def _start_up(self, start: Floats) -> None:
-        """Gazebo starts with every joint at zero, and all of the robot's blocks attached."""
+    def _start_up(self) -> None:
+        """Gazebo starts with all of the robot's blocks attached."""
         publishers = (self._servos, self._detach_all, *self._attach.values())
 
         def connected() -> bool:
@@ -187,25 +187,18 @@ class GazeboWorld:
         def publishing() -> bool:
             return bool(self._camera.get() and self._joints.get() and self._poses.get())
 
-        def at_start() -> bool:
-            self._joint_state = self._joints.get()
-            positions, _ = self.joints()
-            return joint_distance(positions, start) < _HOME_TOLERANCE
-
         self._wait("its plugins", connected, _START_UP_TIMEOUT)
         self._wait("its camera", publishing, _START_UP_TIMEOUT)
         self._joint_state = self._joints.get()
         self._detach()
         self.advance(0.1)
-        for fraction in np.linspace(0, 1, 30):
-            self._send_targets(fraction * start)
-            self.advance(0.05)
-        self._wait("the arm to reach home", at_start)
         self.reset({block.id: block.start for block in self._scene.blocks})
 
     def _send_targets(self, positions: Floats) -> None:
-        message = transport.JointTrajectory(joint_names=self._joint_names)
-        message.points.add(positions=positions.tolist())
+        measured, _ = self.joints()
+        targets = self._joint_servos.targets(positions, measured)
+        message = transport.JointTrajectory(joint_names=list(targets))
+        message.points.add(positions=list(targets.values()))
         self._servos.publish(message)
 
     def _attach_if_pressing(self, target_width: float) -> None:
@@ -219,7 +212,7 @@ class GazeboWorld:
         pressing = width - target_width > _PRESSING_DEPTH and speed < _STALLED_SPEED
         if not (fits_a_block and pressing):
             return
-        tool = self._kinematics.tool_pose(angles)
+        tool = gripper.held_at(self._kinematics.tool_pose(angles), width)
         for block, state in self.blocks().items():
             between_fingers = state.pose.horizontal_distance(tool) < block_width / 2
             at_tool_height = 0 < tool.z - state.pose.z < self._blocks[block].height
