@@ -3,6 +3,7 @@
 Run it in a sourced workspace. It takes any launch arguments:
 
     python benchmarks/moveit_towers.py towers:=10 restock_mm:=8 restock_degrees:=20
+    python benchmarks/moveit_towers.py rig:=so101 simulator:=mujoco controllers:=ros2_control
 """
 
 import json

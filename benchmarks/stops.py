@@ -6,6 +6,7 @@ Under real controllers it also measures the set-point that they command.
     python -m benchmarks.stops --controllers ros2_control --rate 500 --planner moveit
     python -m benchmarks.stops --busy
     python -m benchmarks.stops --freeze --stops 20
+    python -m benchmarks.stops --rig so101
 
 As root, `setpriv --bounding-set -sys_nice python -m benchmarks.stops` refuses real-time priority.
 """
@@ -36,8 +37,8 @@ from opaque_ros.trial.state import Phase
 from tests.support.live_rig import STORE, LiveRig
 from tests.support.stop_measures import measure_stop
 
-MIN_TIMED_SPEED = 0.2
-"""Metres a second from which a stop is timed. A slower arm may be slowing already."""
+MIN_TIMED_SPEED = 0.8
+"""The share of the rig's tool speed from which a stop is timed. A slower arm may be slowing."""
 SLOWED = 0.98
 """The share of its top speed since the call at which the tool counts as having begun to slow."""
 BRAKE_TIMEOUT = 0.6
@@ -52,10 +53,11 @@ BLOCKS = ["red", "green", "blue", "yellow"]
 class StopBench(LiveRig):
     """`set_point_stops` has each stop as real controllers commanded it."""
 
-    def __init__(self, client, processes):
+    def __init__(self, client, processes, rig):
         self.clock_offsets = deque(maxlen=16)
         self.set_point_stops = []
-        super().__init__(client, processes)
+        super().__init__(client, processes, rig)
+        self.timed_speed = MIN_TIMED_SPEED * self.rig.limits.tool_speed
         self.kinematics = Kinematics(self.rig.arm)
         self.stop_service = client.node.create_client(Trigger, "stop")
 
@@ -109,7 +111,7 @@ class StopBench(LiveRig):
         stamps, speeds = self.tool_speeds(readings)
         travel_before_call = speeds[0] * max(0.0, called - readings[0][0])
         stop = replace(stop, travel=stop.travel - travel_before_call)
-        if speeds[0] <= MIN_TIMED_SPEED:
+        if speeds[0] <= self.timed_speed:
             return stop, np.nan
         threshold = SLOWED * speeds.max()
         last_fast = np.flatnonzero(speeds >= threshold)[-1]
@@ -130,11 +132,11 @@ class StopBench(LiveRig):
             self.client.spin_for(0.5)
 
 
-def print_summary(stops, delays, holds):
+def print_summary(stops, delays, holds, timed_speed):
     travel = 1000 * np.array([stop.travel for stop in stops])
     timed = [1000 * delay for delay in delays if not np.isnan(delay)]
     print(
-        f"{len(stops)} stops, {len(timed)} of them above {MIN_TIMED_SPEED} m/s; {holds} were "
+        f"{len(stops)} stops, {len(timed)} of them above {timed_speed:g} m/s; {holds} were "
         "holds, not brakes"
     )
     if timed:
@@ -171,14 +173,14 @@ def main(arguments):
     with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
         folder = Path(name)
         simulator, arm = {"controllers": arguments.controllers}, {"planner": arguments.planner}
-        nodes = simulated_nodes("simulation", folder / STORE, simulator, arm, {"port": 0})
+        nodes = simulated_nodes(arguments.rig, folder / STORE, simulator, arm, {"port": 0})
         real_controllers = "controller_manager" in nodes
         if real_controllers:
             nodes["controller_manager"] |= {"update_rate": arguments.rate}
         client, processes = stack.enter_context(local_rig(nodes, folder))
         if arguments.busy:
             occupy_every_core(stack)
-        bench = StopBench(client, processes)
+        bench = StopBench(client, processes, arguments.rig)
         if real_controllers:
             bench.record_set_points()
         bench.new_tower()
@@ -197,7 +199,7 @@ def main(arguments):
             stops.append(stop)
             delays.append(delay)
             holds += any(trajectory.linear for trajectory in bench.stops)
-        print_summary(stops, delays, holds)
+        print_summary(stops, delays, holds, bench.timed_speed)
         print_smoothness("joints", stops)
         if bench.set_point_stops:
             print_smoothness("set-point", bench.set_point_stops)
@@ -208,6 +210,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+    parser.add_argument("--rig", default="simulation")
     parser.add_argument("--controllers", default="simulated")
     parser.add_argument("--rate", type=int, default=100, help="of real controllers, in Hz")
     parser.add_argument("--planner", default="embedded")

@@ -3,6 +3,7 @@
 Field names are the file's keys. docs/reference/rigs.md explains each one.
 """
 
+import math
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -38,6 +39,11 @@ class Servos:
         for key, value in to_plain(self).items():
             if value < 0:
                 raise InputError(f"{key} must be 0 or more, not {value:g}")
+
+    @property
+    def encoder_step(self) -> float:
+        """In radians, or 0."""
+        return math.tau / self.encoder_steps if self.encoder_steps else 0.0
 
 
 @dataclass(frozen=True)

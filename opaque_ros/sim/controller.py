@@ -13,7 +13,6 @@ from opaque_ros.errors import InputError
 
 # The tolerances in radians and seconds, which real controllers over the simulator get too.
 PATH_TOLERANCE = 0.5
-_GOAL_TOLERANCE = 0.01
 GOAL_TIME_TOLERANCE = 3.0
 
 _SERVO_LAG = 0.015
@@ -31,8 +30,11 @@ class TrajectoryController:
         failure: the tolerance that it violated, or "".
     """
 
-    def __init__(self, joints: tuple[str, ...], positions: Floats) -> None:
+    def __init__(
+        self, joints: tuple[str, ...], positions: Floats, goal_tolerance: float = 0.01
+    ) -> None:
         self.joints = joints
+        self._goal_tolerance = goal_tolerance
         self.active = True
         self.ended = True
         self.failure = ""
@@ -111,7 +113,7 @@ class TrajectoryController:
             self.failure = "goal tolerance violated"
         if self.failure:
             self.hold(now)
-        elif overdue >= 0 and error <= _GOAL_TOLERANCE:
+        elif overdue >= 0 and error <= self._goal_tolerance:
             self.ended = True
 
     def set_point(self, now: float) -> tuple[Floats, Floats]:

@@ -59,7 +59,7 @@ class Simulation:
         open_fingers = np.array(gripper.positions(gripper.open_position))
         self.world = make_world(self.scene, np.r_[home, open_fingers])
         self.world.reset(self._restocking.start_poses(self.scene, seed=0))
-        self.arm = TrajectoryController(rig.arm.joints, home)
+        self.arm = TrajectoryController(rig.arm.joints, home, rig.arm.tolerance)
         self.fingers = TrajectoryController(gripper.joints, open_fingers)
         self._servo = Servo(home, self.world.time)
         self.person = ScriptedPerson(self.scene, self.world)

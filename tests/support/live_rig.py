@@ -29,6 +29,7 @@ from opaque_ros.nodes.common.messages import SimulatedFault
 from opaque_ros.nodes.common.polling import PolledSubscription, best_effort
 from opaque_ros.nodes.common.trajectories import read_trajectory
 from opaque_ros.nodes.control.controller_link import ARM_MOTION, TRIAL_MOTION
+from opaque_ros.nodes.sim.ros2_control_config import STATE_TOPIC
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.study.store.event_log import read_events
 from opaque_ros.trial.events import ArmHesitated
@@ -75,9 +76,9 @@ class LiveRig:
         braking: whether the last trajectory that was given to the controller was one of those.
     """
 
-    def __init__(self, client, processes, joints="simulator/joint_states", max_tool_speed=None):
+    def __init__(self, client, processes, rig="simulation", max_tool_speed=None):
         self.client, self.processes = client, processes
-        self.rig = load_rig("simulation")
+        self.rig = load_rig(rig)
         self.time, self.speed, self.angles = 0.0, 0.0, np.zeros(len(self.rig.arm.joints))
         self.readings, self.set_points, self.stops = [], [], []
         self.braking = False
@@ -90,7 +91,7 @@ class LiveRig:
             node, DiagnosticArray, messages.DIAGNOSTICS, best_effort(50)
         )
         self._sights = PolledSubscription(node, String, messages.SIGHT.name, best_effort(1))
-        node.create_subscription(JointState, joints, self.on_joint_state, 1000)
+        node.create_subscription(JointState, STATE_TOPIC, self.on_joint_state, 1000)
         for topic in (ARM_MOTION, TRIAL_MOTION):
             node.create_subscription(JointTrajectory, topic, self._on_motion, 10)
 

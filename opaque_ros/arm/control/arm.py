@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from opaque_ros.arm.control.hardware import AT_REST, Hardware, JointReading
+from opaque_ros.arm.control.hardware import AT_REST, FLICKER, Hardware, JointReading
 from opaque_ros.arm.errors import ControllerLost, Stopped
 from opaque_ros.arm.planning.planner import Planner
 from opaque_ros.arm.route import Segment
@@ -55,6 +55,7 @@ class Arm(abc.ABC):
         self.planner = planner
         self._model, self._gripper = rig.arm, rig.arm.gripper
         self._hardware = hardware
+        self._min_progress = max(_MIN_PROGRESS, FLICKER * rig.arm.servos.encoder_step)
         self._plans: dict[tuple[str, bytes], list[Trajectory]] = {}
         self._lock = threading.Lock()
         """Held both to brake and to send a motion, so that no motion can follow a brake."""
@@ -113,7 +114,7 @@ class Arm(abc.ABC):
             remaining = restart(motion, progress)
             # On a busy machine a start may be braked before even its set-point has moved. That says
             # nothing about the joints, so it is not counted.
-            if joint_distance(previous_start, remaining.positions[0]) > _MIN_PROGRESS:
+            if joint_distance(previous_start, remaining.positions[0]) > self._min_progress:
                 failed_starts = 0
             elif self._set_point_travel > self._model.tolerance:
                 failed_starts += 1
@@ -205,7 +206,7 @@ class Arm(abc.ABC):
                 return reading
             progressed = (
                 while_progressing
-                and joint_distance(reading.positions, checkpoint.positions) > _MIN_PROGRESS
+                and joint_distance(reading.positions, checkpoint.positions) > self._min_progress
             )
             if reading.stamp <= due or progressed or self._hesitating:
                 due, wall_due = max(due, reading.stamp), time.monotonic()

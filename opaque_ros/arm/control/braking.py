@@ -87,7 +87,7 @@ class Brake:
         self, arm: ArmModel, link: ControllerLink, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._arm, self._link, self._clock = arm, link, clock
-        self._reports = ReportHistory()
+        self._reports = ReportHistory(arm.servos.encoder_step)
         self._motion: Trajectory | None = None
         self._motion_sent_at = -np.inf
         self._stop: Trajectory | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from opaque_ros.arm.control.hardware import AT_REST
+from opaque_ros.arm.control.hardware import AT_REST, FLICKER
 from opaque_ros.arm.trajectory import Floats, joint_distance, unwrapped
 
 SPEED_BASELINE = 0.015
@@ -39,9 +39,14 @@ class ControllerReport:
 
 
 class ReportHistory:
-    """The recent reports. With too few of them to tell, every question is answered with False."""
+    """The recent reports. With too few of them to tell, every question is answered with False.
 
-    def __init__(self) -> None:
+    Args:
+        encoder_step: radians by which the reading of a joint at rest may flicker.
+    """
+
+    def __init__(self, encoder_step: float = 0.0) -> None:
+        self._rest_baseline = max(SPEED_BASELINE, FLICKER * encoder_step / AT_REST)
         self._recent: deque[ControllerReport] = deque(maxlen=_HISTORY_LENGTH)
 
     def add(self, report: ControllerReport) -> None:
@@ -76,7 +81,7 @@ class ReportHistory:
 
     def at_rest(self) -> bool:
         """Whether both the set-point and the joints are stationary."""
-        pair = self.pair()
+        pair = self.pair(self._rest_baseline)
         if pair is None:
             return False
         earlier, latest = pair

@@ -7,6 +7,8 @@ from opaque_ros.arm.trajectory import Floats, Trajectory
 
 AT_REST = 0.02
 """The speed below which a joint counts as still, in rad/s."""
+FLICKER = 1.5
+"""Encoder steps within which a joint has not moved."""
 FINGER_MOVEMENT = 0.0005
 """Metres of width that count as movement. Franka's and Robotiq's grippers report no velocity."""
 

@@ -1,6 +1,5 @@
 """A `World` in MuJoCo. The gripper holds blocks by friction alone."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,7 +27,7 @@ class MujocoWorld:
         self._arm_joints = slice(len(arm.joints))
         joints = [self._model.joint(index) for index in range(self._model.njnt)]
         self._loose = [joint.dofadr[0] for joint in joints if joint.name.startswith(BACKLASH)]
-        self._encoder_step = math.tau / arm.servos.encoder_steps if arm.servos.encoder_steps else 0
+        self._encoder_step = arm.servos.encoder_step
         kinds = self._model.jnt_type[self._model.dof_jntid[self._joints.velocities]]
         self._rotating = kinds == mujoco.mjtJoint.mjJNT_HINGE
         self._velocities = np.zeros(len(start))
