@@ -76,7 +76,9 @@ class LiveRig:
         braking: whether the last trajectory that was given to the controller was one of those.
     """
 
-    def __init__(self, client, processes, rig="simulation", max_tool_speed=None):
+    def __init__(
+        self, client, processes, rig="simulation", joints=STATE_TOPIC, max_tool_speed=None
+    ):
         self.client, self.processes = client, processes
         self.rig = load_rig(rig)
         self.time, self.speed, self.angles = 0.0, 0.0, np.zeros(len(self.rig.arm.joints))
@@ -91,7 +93,7 @@ class LiveRig:
             node, DiagnosticArray, messages.DIAGNOSTICS, best_effort(50)
         )
         self._sights = PolledSubscription(node, String, messages.SIGHT.name, best_effort(1))
-        node.create_subscription(JointState, STATE_TOPIC, self.on_joint_state, 1000)
+        node.create_subscription(JointState, joints, self.on_joint_state, 1000)
         for topic in (ARM_MOTION, TRIAL_MOTION):
             node.create_subscription(JointTrajectory, topic, self._on_motion, 10)
 
@@ -341,7 +343,7 @@ def live_rig(folder, speed, simulator=None, arm=None, rig="simulation"):
     for role in nodes.keys() - ROS2_CONTROL_NODES.keys():
         nodes[role] = {**nodes[role], "watchdog_clock": WATCHDOG_CLOCK}
     with local_rig(nodes, folder) as (client, processes):
-        live = LiveRig(client, processes, max_tool_speed=nodes["arm"].get("max_tool_speed"))
+        live = LiveRig(client, processes, rig, max_tool_speed=nodes["arm"].get("max_tool_speed"))
         if "controller_manager" in nodes:
             live.record_set_points()
         yield live
