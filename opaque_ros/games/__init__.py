@@ -2,12 +2,14 @@
 
 `rules` and `game` define a game. `beliefs`, `human_models` and `observer` define how the human
 learns the robot's type. `exploration` turns any game into the `tabulated` form that the solver
-reads. `builtin` has the towers, grids and handovers, and `files` reads and writes games as data.
-`drawing` is how a game shows its state.
+reads, and `continuous` has the games with too many states for that. `builtin` has the towers,
+grids, handovers and reaching, `drawing` is how a game shows its state, and `files` reads and
+writes games as data.
 """
 
 from opaque_ros.games.beliefs import Learner, Observation
 from opaque_ros.games.builtin.tower import TowerGame
+from opaque_ros.games.continuous.game import ContinuousGame
 from opaque_ros.games.drawing.plane import Goal, Plane
 from opaque_ros.games.drawing.sketch import Sketch
 from opaque_ros.games.files.loading import load_game
@@ -19,6 +21,7 @@ from opaque_ros.games.states import State
 __all__ = [
     "Bonus",
     "ChanceGame",
+    "ContinuousGame",
     "Game",
     "Goal",
     "Human",

@@ -68,10 +68,8 @@ def check_distribution(probabilities: Sequence[float], what: str) -> None:
         raise InputError(f"{what} must sum to 1, but {terms} = {total:g}")
 
 
-def check_number(number: object, what: str) -> float:
+def check_number(number: object, what: str, limit: float = MAX_MAGNITUDE) -> float:
     """Require a finite number, and return it as a float."""
-    if not isinstance(number, numbers.Real) or not abs(float(number)) <= MAX_MAGNITUDE:
-        raise InputError(
-            f"{what} must be a finite number within ±{MAX_MAGNITUDE:g}, found {number!r}"
-        )
+    if not isinstance(number, numbers.Real) or not abs(float(number)) <= limit:
+        raise InputError(f"{what} must be a finite number within ±{limit:g}, found {number!r}")
     return float(number)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from opaque_ros.errors import InputError, TooLarge
 from opaque_ros.games.checks import MAX_MAGNITUDE, check_number
 from opaque_ros.games.rules import Rules
-from opaque_ros.games.states import State, StateNumbering
+from opaque_ros.games.states import State, StateNumbering, floats_in
 from opaque_ros.games.tabulated import DenseGame, TabulatedGame, Transition, Turn
 from opaque_ros.games.user_code import check_deterministic, is_user_defined
 
@@ -21,6 +21,9 @@ MAX_MOVES = 1_000_000
 _PROBABILITY_TOLERANCE = 1e-9
 _MOVES_BEFORE_COUNTING = 30_000
 """Past this many moves, the rest are counted first, so that a huge game is refused quickly."""
+
+
+CONTINUOUS_REMEDY = "or write it as a ContinuousGame, whose solver approximates the value"
 
 
 def tabulate(rules: Rules, starts: Iterable[State]) -> TabulatedGame:
@@ -51,7 +54,7 @@ def tabulate(rules: Rules, starts: Iterable[State]) -> TabulatedGame:
             if turn:
                 turns[explored] = turn
                 moves += sum(map(len, turn.transitions.values()))
-                _check_move_count(moves)
+                _check_move_count(moves, states)
             explored += 1
     check_deterministic(rules, play, states[:explored], calls_per_state)
     return TabulatedGame(rules, states, _final_rewards(rules, states), turns)
@@ -76,7 +79,7 @@ def tabulate_plain(rules: Rules) -> DenseGame:
     for step in range(rules.steps):
         frontier = states[explored:]
         explored = len(states)
-        _check_move_count(explored * len(moves))
+        _check_move_count(explored * len(moves), states)
         for state in frontier:
             for next_state, reward in play(state):
                 next_indices.append(numbering.index_of(next_state))
@@ -208,7 +211,7 @@ def _count_remaining_moves(
                 outcomes = _distinct_outcomes(rules, state)
                 reached.update(next_state for _, _, next_state, _ in outcomes)
                 moves += len(outcomes)
-                _check_move_count(moves)
+                _check_move_count(moves, states)
             frontier = reached - seen
             seen |= reached
 
@@ -244,9 +247,11 @@ def _check_reward(reward: float, state: State, human: str, robot: str) -> float:
     return check_number(reward, what)
 
 
-def _check_move_count(count: int) -> None:
+def _check_move_count(count: int, states: Sequence[State]) -> None:
     if count > MAX_MOVES:
+        has_floats = bool(list(floats_in(states[-1])))
         raise TooLarge(
             f"the game has over {MAX_MOVES:,} moves (states × human actions × robot actions × "
             "outcomes), the limit for a Python game; reduce the steps, the states or the actions"
+            + (f", {CONTINUOUS_REMEDY}" if has_floats else "")
         )

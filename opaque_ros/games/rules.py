@@ -2,7 +2,7 @@
 
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -158,11 +158,33 @@ class Rules(ABC):
         actions = (action for robot_type in self.robot_types for action in robot_type.actions)
         return tuple(dict.fromkeys(actions))
 
+    @cached_property
+    def type_actions(self) -> list[list[int]]:
+        """Each type's actions in tie-breaking order, as indices of `robot_actions`."""
+        return [list(map(self.robot_actions.index, robot.actions)) for robot in self.robot_types]
+
     @property
     def is_plain(self) -> bool:
         """Whether the game is of the paper's kind: no chance, illegal actions or early endings."""
         methods = ("human_can", "robot_can", "over")
         return not any(is_overridden(self, Rules, method) for method in methods)
+
+    @property
+    def has_own_goals(self) -> bool:
+        """Whether the rewards depend on the type and must be kept from the human until the end."""
+        return False
+
+    def final_reward_of(self, state: State, robot_type: str) -> float:
+        """`final_reward` with one type, which differs only if the types have goals of their own."""
+        return self.final_reward(state)
+
+    def total_reward(self, moves: Iterable[tuple[State, str, str]], robot_type: str) -> float:
+        """What a type earns in a whole plain game, given each move's (state, human, robot)."""
+        total, state = 0.0, self.start
+        for move in moves:
+            ((_, state, reward),) = self.move_outcomes(*move, robot_type)
+            total += reward
+        return total + self.final_reward_of(state, robot_type)
 
     def type_index(self, robot_type: str) -> int:
         """A type's index in `types`. Raises `InputError` for an unknown name."""

@@ -12,6 +12,8 @@ from opaque_ros.errors import InputError
 State: TypeAlias = Any
 """A number, a string, None, or a tuple of those: what can be hashed and stored in a table."""
 
+STATE_DIGITS = 12
+
 # A float looks like a rounding error if it is this close to a short decimal or to another state's.
 _ROUNDING_ERROR = 1e-13
 _SHORT_DECIMAL_PLACES = 6
@@ -33,12 +35,12 @@ def state_from_plain(plain: object) -> State:
     return plain
 
 
-def format_state(state: State) -> str:
+def format_state(state: State, digits: int = STATE_DIGITS) -> str:
     """A state as people write it: 0.6, or (2, -1)."""
     if isinstance(state, tuple):
-        parts = ", ".join(map(format_state, state))
+        parts = ", ".join(format_state(part, digits) for part in state)
         return parts if len(state) == 1 else f"({parts})"
-    return f"{state:.12g}" if isinstance(state, float) else str(state)
+    return f"{state:.{digits}g}" if isinstance(state, float) else str(state)
 
 
 class StateNumbering:
@@ -69,7 +71,7 @@ class StateNumbering:
         except (KeyError, TypeError):
             _check_storable(state)
         if self._checks_rounding:
-            for number in _floats_in(state):
+            for number in floats_in(state):
                 self._check_rounding(number, state)
         self._indices[state] = len(self.states)
         self.states.append(state)
@@ -83,14 +85,16 @@ class StateNumbering:
                 raise InputError(
                     f"the game reaches the state {state!r}, where {number!r} differs from "
                     f"{intended!r} only by floating-point rounding, so a goal could be missed; "
-                    "round each new state, as in round(x, 9), or count in whole numbers"
+                    "round each new state, as in round(x, 9), count in whole numbers, "
+                    "or write the game as a ContinuousGame"
                 )
 
 
-def _floats_in(state: State) -> Iterator[float]:
+def floats_in(state: State) -> Iterator[float]:
+    """The parts of a state that are floats."""
     if isinstance(state, tuple):
         for part in state:
-            yield from _floats_in(part)
+            yield from floats_in(part)
     elif isinstance(state, float):
         yield float(state)
 

@@ -5,7 +5,7 @@ This is the one form in which the solver, policy tables and models of people ste
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,11 +59,11 @@ class TabulatedGame:
         self,
         rules: Rules,
         states: Sequence[State],
-        final_reward: NDArray[np.float64],
+        final_reward: Sequence[float] | NDArray[np.float64],
         turns: dict[int, Turn],
     ) -> None:
         self.states = states
-        self.final_reward = final_reward
+        self.final_reward: Any = final_reward
         self._human_actions = rules.human_actions
         self._robot_actions = rules.robot_actions
         self._turns = turns

@@ -1,9 +1,9 @@
-"""Solves a game exactly (the paper's Eq. 4-6), and says whether its robot should be transparent.
+"""Solves a game (the paper's Eq. 4-6), and says whether its robot should be transparent.
 
-Start at `solution.solve`. `methods` chooses between the `deterministic` and the `stochastic`
-method, which share `core`. `verdicts` applies Section 4.1's definitions of opacity, and `sweeps`
-counts them as Section 5 does. `advice` tells a designer what to do, `tables` stores a policy for a
-robot to play, and `figures` draws the results.
+Start at `solution.solve`. `methods` chooses between the exact `deterministic` and `stochastic`
+methods and the approximate `continuous` one, which share `core`. `verdicts` applies Section 4.1's
+definitions of opacity, and `sweeps` counts them as Section 5 does. `advice` tells a designer what
+to do, `tables` stores a policy for a robot to play, and `figures` draws the results.
 """
 
 from opaque_ros.solver.advice.crossover import crossover

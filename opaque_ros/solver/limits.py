@@ -64,6 +64,14 @@ EDGES = Limit(12_000_000, "outcomes of moves over all beliefs, × types")
 UPDATES = Limit(1_000_000, "updates of a belief")
 EXPECTATIONS = Limit(1_000_000_000, "outcomes to weigh over all steps")
 
+# The same, for a continuous game on its coarsest grid.
+_FEWER_OF_ANY = "reduce the steps, the actions, the types or the axes"
+CONTINUOUS_TYPES = Limit(6, "types for a Bayesian human in a continuous game", "reduce the types")
+CONTINUOUS_BELIEFS = Limit(2_000, "different beliefs in a continuous game", BELIEFS.remedy)
+GRID_MOVES = Limit(25_000_000, "moves from its grid, × types", "reduce the actions or the types")
+GRID_VALUES = Limit(40_000_000, "values (grid points × beliefs × steps)", _FEWER_OF_ANY)
+GRID_EFFORT = Limit(30_000_000_000, "units of effort to value its grid", _FEWER_OF_ANY)
+
 # Past any of these, one answer is None and the others stand.
 CEILING = Limit(2_000_000_000, "units of effort to find its ceiling")
 CURVE = Limit(4_000_000_000, "units of effort to find one whole curve")

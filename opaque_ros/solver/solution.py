@@ -21,11 +21,12 @@ from opaque_ros.solver.advice.recommendation import Advice, recommend, with_dead
 from opaque_ros.solver.advice.trade_off import TradeOff
 from opaque_ros.solver.advice.weight_search import QUICK, THOROUGH, search_weights
 from opaque_ros.solver.advice.wording import describe_advice
+from opaque_ros.solver.continuous.policy import ContinuousPolicy
 from opaque_ros.solver.core.arrays import sorted_unique
 from opaque_ros.solver.core.graph import StateGraph
-from opaque_ros.solver.core.policy import Baseline, PlayResults, SolvedPolicy
+from opaque_ros.solver.core.policy import AnyPolicy, Baseline, PlayResults, SolvedPolicy
 from opaque_ros.solver.core.ties import reward_difference
-from opaque_ros.solver.methods import solve_from_start, solve_graph
+from opaque_ros.solver.methods import solve_from_start, solve_graph, without_bonus_or_timing
 from opaque_ros.solver.situations import AugmentedDynamics, Decision, Situation
 from opaque_ros.solver.tables.table import PolicyTable
 from opaque_ros.solver.timing import Timing
@@ -51,10 +52,10 @@ def solve(game: Game, *, transparent: bool = False, timing: Timing | None = None
     if not isinstance(game, Game):
         raise InputError(f"solve needs a Game, not {game!r}; load_game gives one by name or file")
     if timing is None:
-        return Solution(solve_from_start(game, transparent))
+        return Solution(solve_from_start(game, transparent).refined())
     if transparent:
         raise InputError("a policy cannot both have a timing and be the transparent baseline")
-    return Solution(solve_with_timing(game, timing), timing)
+    return Solution(solve_with_timing(game, timing).refined(), timing)
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Solution:
         timing: the constraint that the policy meets, if any.
     """
 
-    def __init__(self, policy: SolvedPolicy[StateGraph], timing: Timing | None = None) -> None:
+    def __init__(self, policy: AnyPolicy, timing: Timing | None = None) -> None:
         self._policy = policy
         self.game = policy.game
         self.transparent = policy.bonus is not None
@@ -123,6 +124,11 @@ class Solution:
             return dataclasses.replace(verdicts, value=reward, optimal_policies=None)
         return verdicts
 
+    @property
+    def error(self) -> float:
+        """A cautious estimate of how far the value is below the optimum. 0 if it is exact."""
+        return self._policy.error(self.game.steps)
+
     @cached_property
     def bits_revealed(self) -> float | None:
         """The mutual information between the type and all that the rational human sees."""
@@ -136,9 +142,16 @@ class Solution:
     @cached_property
     def table(self) -> PolicyTable:
         """The policy in every situation that play can reach. Raises `TooLarge` for too many."""
-        self._check_row_count()
+        policy = self._policy
+        if isinstance(policy, SolvedPolicy):
+            self._check_row_count(policy)
         return PolicyTable(
-            self.game, self.transparent, self.verdicts, self._decide, timing=self.timing
+            self.game,
+            self.transparent,
+            self.verdicts,
+            self._decide,
+            timing=self.timing,
+            look_ahead=policy.look_ahead if isinstance(policy, ContinuousPolicy) else None,
         )
 
     def rollout(
@@ -197,7 +210,7 @@ class Solution:
     def optimal(self) -> "Solution":
         """The game's Eq. 4 solution. It is this one, unless this is a baseline or has a timing."""
         if self.transparent or self.timing:
-            return Solution(solve_graph(self._policy.graph))
+            return Solution(without_bonus_or_timing(self._policy))
         return self
 
     @cached_property
@@ -282,9 +295,8 @@ class Solution:
         states = [self.game.tabulated.index[situation.state] for situation in situations]
         return self._policy.decisions(self.game.steps - situations[0].step, states, beliefs)
 
-    def _check_row_count(self) -> None:
+    def _check_row_count(self, policy: SolvedPolicy[StateGraph]) -> None:
         """Count the table's rows with arrays, to refuse at once what would take long to build."""
-        policy = self._policy
         has_moves = np.array(self.game.tabulated.has_moves)
         nodes = policy.starts
         rows = 1
@@ -317,12 +329,17 @@ class Solution:
             human_actions.append(human)
             robot_actions.append(robot)
             situations.append(Situation(step + 1, tabulated.states[state], belief.probabilities))
+        reward += float(tabulated.final_reward[state])
+        if game.has_own_goals:
+            states = (situation.state for situation in situations)
+            moves = zip(states, human_actions, robot_actions, strict=False)
+            reward = game.total_reward(moves, game.types[type_index])
         return Rollout(
             robot_type=game.types[type_index],
             human_actions=tuple(human_actions),
             robot_actions=tuple(robot_actions),
             situations=tuple(situations),
-            reward=round_reward(reward + float(tabulated.final_reward[state])),
+            reward=round_reward(reward),
         )
 
 

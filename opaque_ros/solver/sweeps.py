@@ -11,8 +11,7 @@ from opaque_ros.games.game import Game
 from opaque_ros.games.human_models import Human, HumanModel
 from opaque_ros.games.states import State
 from opaque_ros.solver import limits
-from opaque_ros.solver.core.graph import StateGraph
-from opaque_ros.solver.core.policy import NO, UNDECIDED, YES, SolvedPolicy
+from opaque_ros.solver.core.policy import NO, UNDECIDED, YES, AnyPolicy
 from opaque_ros.solver.methods import solve_from_start
 from opaque_ros.solver.verdicts import VerdictArrays, Verdicts, judge
 
@@ -132,7 +131,7 @@ def meaningful_humans(game: Game, humans: Iterable[Human]) -> list[Human]:
 
 def _solve_from_every_start(
     game: Game, varied_type: int, priors: Sequence[float], transparent: bool
-) -> SolvedPolicy[StateGraph]:
+) -> AnyPolicy:
     if len(game.types) < 2:
         raise InputError("a game of one type has no prior to vary; solve it instead")
     if not priors or not all(0 < prior < 1 for prior in priors):

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from opaque_ros.solver.core.arrays import Floats
-from opaque_ros.solver.core.graph import StateGraph
-from opaque_ros.solver.core.policy import UNDECIDED, Answers, PlayResults, SolvedPolicy
+from opaque_ros.solver.core.policy import UNDECIDED, Answers, AnyPolicy, PlayResults
 
 _BITS_DECIMALS = 12
 _REWARD_DIGITS = 14
@@ -68,7 +67,7 @@ class VerdictArrays(NamedTuple):
 
 
 def judge(
-    policy: SolvedPolicy[StateGraph], lengths: Sequence[int], results: PlayResults | None = None
+    policy: AnyPolicy, lengths: Sequence[int], results: PlayResults | None = None
 ) -> Iterator[VerdictArrays]:
     """The verdicts at each length. `results` are those of `policy.play(lengths)`, if known."""
     results = results or policy.play(lengths)
@@ -83,9 +82,7 @@ def judge(
         )
 
 
-def judge_start(
-    policy: SolvedPolicy[StateGraph], lengths: Sequence[int], results: PlayResults
-) -> list[Verdicts]:
+def judge_start(policy: AnyPolicy, lengths: Sequence[int], results: PlayResults) -> list[Verdicts]:
     """The verdicts at each length, for a policy with a single start."""
     return [next(arrays.by_start())[0] for arrays in judge(policy, lengths, results)]
 

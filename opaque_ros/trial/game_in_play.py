@@ -130,6 +130,11 @@ class GameInPlay:
             recorded = ""
         if table.is_over(following):
             gain += game.final_reward(following.state)
+        if game.has_own_goals:
+            # A running score would give the goal away, so the last move earns it all.
+            actions = [*((move.human, move.robot) for move in self.moves), (human, robot)]
+            played = [(at.state, *move) for at, move in zip(self.trail, actions, strict=True)]
+            gain = game.total_reward(played, self.robot_type) if table.is_over(following) else 0.0
         trail = (*self.trail, following)
         moves = (*self.moves, Move(human, robot, gain, outcome=recorded))
         return GameInPlay(table, self.robot_type, self.script, trail, moves, self.robot_seed)

@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 
 from opaque_ros.cli.games import options
-from opaque_ros.cli.games.formatting import advice_columns, game_headline
+from opaque_ros.cli.games.formatting import advice_columns, error_column, game_headline
 from opaque_ros.cli.printing import Record, announce_written, json_line
 from opaque_ros.errors import TooLarge, choose
+from opaque_ros.games import Game
 from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
 from opaque_ros.solver.advice.crossover import LengthResult, crossover
@@ -17,6 +18,7 @@ _HEADINGS = {
     "steps": ("", "steps"),
     "value": ("", "value"),
     "expected_reward": ("expected", "reward"),
+    "error": ("", "error"),
     "rationally_opaque": ("rationally", "opaque"),
     "fully_opaque": ("fully", "opaque"),
     "optimal_policies": ("optimal", "policies"),
@@ -69,7 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
             raise TooLarge(f"at --max-steps {arguments.max_steps}, {error}") from None
     headline = game_headline(options.game_name(arguments), game, arguments.transparent)
     summary = result.summary(planned_steps=game.steps)
-    rows = [_row(length) for length in result.lengths]
+    rows = [_row(game, length) for length in result.lengths]
     record = {
         "steps": result.steps,
         "advised_steps": result.advised_steps,
@@ -90,8 +92,9 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json_line(record), end="")
     else:
-        heading_lines = zip(*_HEADINGS.values(), strict=True)
-        table = format_columns([*heading_lines, *([row[key] for key in _HEADINGS] for row in rows)])
+        headings = {key: lines for key, lines in _HEADINGS.items() if key in rows[0]}
+        heading_lines = zip(*headings.values(), strict=True)
+        table = format_columns([*heading_lines, *([row[key] for key in headings] for row in rows)])
         print(f"{wrap_paragraph(summary)}\n\n{headline}\n{table}")
     if output:
         announce_written("the report", output)
@@ -102,10 +105,11 @@ def _default_output(arguments: argparse.Namespace) -> Path:
     return options.default_output(arguments, "-".join([*flags, "crossover"]), ".png")
 
 
-def _row(length: LengthResult) -> Record:
+def _row(game: Game, length: LengthResult) -> Record:
     return {
         "steps": length.steps,
         **vars(length.verdicts),
+        **error_column(game, length.trade_off.error),
         "price_of_transparency": length.price_of_transparency,
         "bits_revealed": length.bits_revealed,
         **advice_columns(length.trade_off),

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 
 from opaque_ros.errors import TooLarge
-from opaque_ros.games import Game, Human
+from opaque_ros.games import ContinuousGame, Game, Human
 from opaque_ros.games.states import format_state
 from opaque_ros.solver import PolicyTable
 from opaque_ros.solver.advice.trade_off import TradeOff
@@ -18,6 +18,11 @@ def setting_columns(name: str, human: Human, steps: int) -> dict[str, object]:
         "rate": human.rate if human.uses_rate else None,
         "steps": steps,
     }
+
+
+def error_column(game: Game, error: float) -> dict[str, object]:
+    """The solver's error, which only a continuous game has."""
+    return {"error": error} if isinstance(game, ContinuousGame) else {}
 
 
 def advice_columns(trade_off: TradeOff) -> dict[str, object]:

@@ -10,7 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import Bonus, Game, Human, HumanModel, Learner, State, Transparency
+from opaque_ros.games import (
+    Bonus,
+    ContinuousGame,
+    Game,
+    Human,
+    HumanModel,
+    Learner,
+    State,
+    Transparency,
+)
 from opaque_ros.games.builtin.grid import GridGame
 from opaque_ros.games.files.loading import GAME_NAMES, game_factory, load_game
 from opaque_ros.games.files.parameters import GameParameters
@@ -193,7 +202,7 @@ def _chosen_human(default: Human, model: HumanModel | Learner | None, rate: floa
 
 def _chosen_start(game: Game, typed: list[float], name: str) -> State:
     """--start as a state of the same form as the game's own start."""
-    if isinstance(game, GridGame):
+    if isinstance(game, GridGame | ContinuousGame):
         return tuple(typed)
     template = game.start if isinstance(game.start, tuple) else (game.start,)
     if not all(isinstance(part, Real) for part in template):

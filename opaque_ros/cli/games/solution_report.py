@@ -7,11 +7,11 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from opaque_ros.cli.games.formatting import game_headline, setting_columns
+from opaque_ros.cli.games.formatting import error_column, game_headline, setting_columns
 from opaque_ros.cli.printing import Record
 from opaque_ros.errors import TooLarge
-from opaque_ros.games import ChanceGame, Game
-from opaque_ros.games.states import format_state
+from opaque_ros.games import ChanceGame, ContinuousGame, Game
+from opaque_ros.games.states import STATE_DIGITS, format_state
 from opaque_ros.io.records import to_plain
 from opaque_ros.solver.advice.recommendation import Advice, AdviceReason, Deadline
 from opaque_ros.solver.advice.trade_off import TradeOff
@@ -28,16 +28,18 @@ T = TypeVar("T")
 
 _MAX_SHOWN = 10
 """Of a table's rows, or a rollout's steps. A longer one is printed without its middle."""
+_CONTINUOUS_DIGITS = 3
 
 
 def as_record(name: str, solution: Solution, trade_off: TradeOff | None) -> Record:
     """The object that `--json` prints. Without a `trade_off`, the weights get a quick search."""
     game = solution.game
     advice = _advice(solution)
-    deadline = deadline_to_show(advice)
+    deadline = deadline_to_show(advice) if advice.deadline_is_exact else None
     trade_off = trade_off or trade_off_or_none(solution)
     return {
         **to_plain(solution.verdicts),
+        **error_column(game, solution.error),
         "price_of_transparency": trade_off and trade_off.price_of_transparency,
         "bits_revealed": solution.bits_revealed,
         "advice": advice.kind,
@@ -207,6 +209,7 @@ def _facts_table(solution: Solution) -> str:
     facts: dict[str, object] = {"steps": solution.game.steps}
     for key, fact in to_plain(solution.verdicts).items():
         facts[key] = "undecided" if fact is None else fact
+    facts |= error_column(solution.game, solution.error)
     for key, fact in may_be_too_large.items():
         facts[key] = "too large to solve" if fact is None else fact
     if solution.timing:
@@ -263,9 +266,12 @@ def _rollout_rows(game: Game, rollout: Rollout) -> list[list[object]]:
     most_capable = game.ranking[-1]
     states = [situation.state for situation in rollout.situations]
     beliefs = [situation.belief[most_capable] for situation in rollout.situations]
+    digits = _CONTINUOUS_DIGITS if isinstance(game, ContinuousGame) else STATE_DIGITS
     series = {}
     if any(state is not None for state in states):
-        series["state"] = ["-" if state is None else format_state(state) for state in states]
+        series["state"] = [
+            "-" if state is None else format_state(state, digits) for state in states
+        ]
     series[f"belief in {game.types[most_capable]}"] = [f"{belief:.4g}" for belief in beliefs]
     series["human"] = [*rollout.human_actions, ""]
     series["robot"] = [*rollout.robot_actions, ""]

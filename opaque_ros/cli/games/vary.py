@@ -10,9 +10,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from opaque_ros.cli.games import options
-from opaque_ros.cli.games.formatting import advice_columns, game_headline
+from opaque_ros.cli.games.formatting import advice_columns, error_column, game_headline
 from opaque_ros.cli.printing import Record, announce_written, json_line
 from opaque_ros.errors import InputError
+from opaque_ros.games import Game
 from opaque_ros.games.checks import exact
 from opaque_ros.games.files.parameters import GameParameters
 from opaque_ros.io.csv_writer import records_csv
@@ -39,7 +40,7 @@ def run(arguments: argparse.Namespace, folder: Path | None) -> None:
     summary = advice_map.summary()
     if "prior" in ranges:
         summary += f" The prior is the belief in {game.types[game.most_capable]}."
-    rows = [_row(point) for point in advice_map.points]
+    rows = [_row(game, point) for point in advice_map.points]
 
     if folder:
         from opaque_ros.solver.figures.advice import (
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace, folder: Path | None) -> None:
         record = {
             "keys": list(ranges),
             "summary": summary,
-            "game": _row(advice_map.current),
+            "game": _row(game, advice_map.current),
             "borders": [border._asdict() for border in advice_map.borders],
             "warnings": [],
             "points": rows,
@@ -115,11 +116,12 @@ def _parse_values(text: str, default_count: int, *, is_integer: bool) -> list[fl
     return [*(float(low + index * step) for index in range(count)), float(high)]
 
 
-def _row(point: MapPoint) -> Record:
+def _row(game: Game, point: MapPoint) -> Record:
     trade_off = point.trade_off
     results = {
         "optimal_policies": trade_off.optimal_policies,
         "expected_reward": trade_off.optimal.expected_reward,
+        **error_column(game, trade_off.error),
         "bits_revealed": trade_off.optimal.bits_revealed,
         **advice_columns(trade_off),
     }

@@ -17,6 +17,7 @@ from opaque_ros.games.checks import check_names, check_number, exact
 from opaque_ros.games.drawing.grid import GridMap, Orientation, draw_grid, orientation_of
 from opaque_ros.games.drawing.plane import Goal, Plane
 from opaque_ros.games.drawing.sketch import Locate, Sketch
+from opaque_ros.games.exploration import CONTINUOUS_REMEDY
 from opaque_ros.games.game import Game
 from opaque_ros.games.states import State
 from opaque_ros.games.tabulated import DenseGame
@@ -117,8 +118,8 @@ class GridGame(Game):
         if state_count > MAX_STATES or move_count > MAX_MOVES:
             raise InputError(
                 f"the grid is past the limit of {MAX_STATES:,} states and {MAX_MOVES:,} moves "
-                "(states × human moves × robot moves); shorten the axes, widen their steps, or "
-                "round the start and the moves"
+                "(states × human moves × robot moves); shorten the axes, widen their steps, "
+                f"round the start and the moves, {CONTINUOUS_REMEDY}"
             )
 
     def __init_subclass__(cls) -> None:

@@ -11,7 +11,18 @@ from opaque_ros.games.user_code import is_file, load_factory, split_python_name
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.io.yaml_reader import read_yaml
 
-GAME_NAMES = ("example", "line", "plane", "passing", "turning", "parking", "tower", "handover")
+GAME_NAMES = (
+    "example",
+    "line",
+    "plane",
+    "passing",
+    "turning",
+    "parking",
+    "tower",
+    "handover",
+    "reach",
+    "legibility",
+)
 """The built-in games. Each is a file in config/games."""
 
 

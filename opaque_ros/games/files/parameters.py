@@ -60,8 +60,7 @@ class GameParameters:
             if not _has_short_name(path):
                 self._paths[_format_path(path)] = path
                 self.values[_format_path(path)] = number
-        if "parts" in self._paths:
-            self.integers.add("parts")
+        self.integers |= {"parts", "headings"} & self._paths.keys()
 
         self._arguments: set[str] = set()
         for name, argument in inspect.signature(factory).parameters.items():

@@ -12,7 +12,10 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.games.beliefs import Learner
 from opaque_ros.games.builtin.grid import Axis, GridGame, RewardRule
 from opaque_ros.games.builtin.handover import ROBOT_ACTIONS, Handover
+from opaque_ros.games.builtin.reach import Guess, ReachGame, ReachGoal, heading_name, heading_names
 from opaque_ros.games.builtin.tower import Block, FallibleTower, TowerGame, TowerReward
+from opaque_ros.games.continuous.game import ContinuousGame
+from opaque_ros.games.continuous.sampled import GameSamples, SampledGame
 from opaque_ros.games.drawing.listed import ListedDrawings, list_drawings
 from opaque_ros.games.files.listed_games import (
     ListedChanceGame,
@@ -217,6 +220,12 @@ def _types_with_moves(game: Game) -> dict[str, _TypeWithMoves]:
     }
 
 
+def _robot_types(types: Mapping[str, _TypeWithMoves]) -> tuple[RobotType, ...]:
+    return tuple(
+        RobotType(name, entry.prior, entry.moves, entry.likelihood) for name, entry in types.items()
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class _GridSchema(_GameSchema):
     axes: Mapping[str, Axis]
@@ -263,6 +272,121 @@ class _GridSchema(_GameSchema):
         )
 
 
+@dataclass(frozen=True)
+class _ReachType:
+    prior: float
+    headings: tuple[float, ...] | None = None
+    goal: str | None = None
+    likelihood: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ContinuousSchema(_GameSchema):
+    """The keys that both kinds of continuous game have."""
+
+    start: tuple[float, ...]
+    bounds: Mapping[str, tuple[float, float]]
+    tolerance: float = ContinuousGame.tolerance
+
+    @staticmethod
+    def keys_of(game: ContinuousGame) -> dict[str, Any]:
+        return {"start": game.start, "bounds": game.box, "tolerance": game.tolerance}
+
+    def common_fields(self) -> dict[str, Any]:
+        fields = {"start": self.start, "box": self.bounds, "tolerance": self.tolerance}
+        return super().common_fields() | fields
+
+
+@dataclass(frozen=True, kw_only=True)
+class _ReachSchema(_ContinuousSchema):
+    speed: float
+    share: float
+    headings: int
+    goals: Mapping[str, ReachGoal]
+    types: Mapping[str, _ReachType]
+    guess: Guess | None = None
+
+    @classmethod
+    def of(cls, game: ReachGame, common: Mapping[str, Any]) -> "_ReachSchema":
+        types = {
+            robot.name: _ReachType(
+                robot.prior,
+                None if robot.actions == game.human_actions else tuple(map(float, robot.actions)),
+                game.own_goals.get(robot.name),
+                robot.likelihood,
+            )
+            for robot in game.robot_types
+        }
+        return cls(
+            game="reach",
+            **common,
+            **cls.keys_of(game),
+            speed=game.speed,
+            share=game.share,
+            headings=game.headings,
+            goals=game.paying_goals,
+            types=types,
+            guess=game.guess,
+        )
+
+    def build(self) -> Game:
+        return ReachGame(
+            **self.common_fields(),
+            robot_types=tuple(
+                RobotType(name, entry.prior, self._actions(name), entry.likelihood)
+                for name, entry in self.types.items()
+            ),
+            speed=self.speed,
+            share=self.share,
+            headings=self.headings,
+            paying_goals=self.goals,
+            own_goals={name: entry.goal for name, entry in self.types.items() if entry.goal},
+            guess=self.guess,
+        )
+
+    def _actions(self, robot_type: str) -> tuple[str, ...]:
+        all_headings = heading_names(self.headings)
+        typed = self.types[robot_type].headings
+        if typed is None:
+            return all_headings
+        try:
+            return tuple(heading_name(degrees, self.headings) for degrees in typed)
+        except InputError as error:
+            raise InputError(f"types.{robot_type}.headings: {error}") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _SampledSchema(_ContinuousSchema):
+    human_moves: Mapping[str, tuple[float, ...]]
+    robot_moves: Mapping[str, tuple[float, ...]]
+    types: Mapping[str, _TypeWithMoves]
+    goals: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    samples: GameSamples
+
+    @classmethod
+    def of(cls, game: SampledGame, common: Mapping[str, Any]) -> "_SampledSchema":
+        return cls(
+            game="sampled",
+            **common,
+            **cls.keys_of(game),
+            human_moves=game.human_moves,
+            robot_moves=game.robot_moves,
+            types=_types_with_moves(game),
+            goals=game.goals,
+            samples=game.samples,
+        )
+
+    def build(self) -> Game:
+        return SampledGame(
+            **self.common_fields(),
+            robot_types=_robot_types(self.types),
+            human_moves=self.human_moves,
+            robot_moves=self.robot_moves,
+            goals=self.goals,
+            samples=self.samples,
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class _PythonGameSchema(_GameSchema):
     """The keys that both layouts of a Python game have."""
@@ -285,10 +409,7 @@ class _PythonGameSchema(_GameSchema):
 
     def common_fields(self) -> dict[str, Any]:
         return super().common_fields() | {
-            "robot_types": tuple(
-                RobotType(name, entry.prior, entry.moves, entry.likelihood)
-                for name, entry in self.types.items()
-            ),
+            "robot_types": _robot_types(self.types),
             "start": state_from_plain(self.start),
             "human_actions": self.human_moves,
             "listed_distances": self.distances,
@@ -324,6 +445,8 @@ _SCHEMAS: dict[str, type[_GameSchema]] = {
     "tower": _TowerSchema,
     "grid": _GridSchema,
     "handover": _HandoverSchema,
+    "reach": _ReachSchema,
+    "sampled": _SampledSchema,
     "listed": _ListedSchema,
     "listed-chance": _ListedChanceSchema,
 }
@@ -334,12 +457,16 @@ _BUILT_IN_SCHEMAS: dict[type[Game], type[_GameSchema]] = {
     FallibleTower: _TowerSchema,
     GridGame: _GridSchema,
     Handover: _HandoverSchema,
+    ReachGame: _ReachSchema,
+    SampledGame: _SampledSchema,
 }
 
 
 def _schema_for(game: Game) -> type[_GameSchema]:
     if not is_python_game(game):
         return _BUILT_IN_SCHEMAS[type(game)]
+    if isinstance(game, ContinuousGame):
+        raise InputError("a Python continuous game is code, and only a policy table can hold it")
     # Only the second layout has room for a state's words.
     has_default_words = type(game).state_in_words in (Game.state_in_words, GridGame.state_in_words)
     return _ListedSchema if game.is_plain and has_default_words else _ListedChanceSchema
@@ -351,7 +478,9 @@ def _kind_of(plain: object) -> str:
         for key, value in plain.items():
             if key.strip().lower() == "game" and isinstance(value, str):
                 return value
-    raise InputError("this is not a game: it needs the line `game:` with tower, grid or handover")
+    raise InputError(
+        "this is not a game: it needs the line `game:` with tower, grid, reach or handover"
+    )
 
 
 def _resolve(

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from opaque_ros.errors import InputError
-from opaque_ros.games import Game
+from opaque_ros.games import ContinuousGame, Game
 from opaque_ros.games.beliefs import Belief
 from opaque_ros.people.game_view import GameView
 from opaque_ros.people.model import People, match_moves_to_game
@@ -42,6 +42,11 @@ class BestPolicy:
     """
 
     def __init__(self, game: Game, people: People) -> None:
+        if isinstance(game, ContinuousGame):
+            raise InputError(
+                "planning for people needs a list of states, and a continuous game has none; "
+                "solve it without people, or write it as a grid game"
+            )
         view = GameView(game)
         if not game.tabulated.has_moves[view.start]:
             raise InputError("the game is over at its start, so there is nothing to plan")

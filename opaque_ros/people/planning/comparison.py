@@ -72,6 +72,7 @@ def compare_robots(
     for name in (OPAQUE, TRANSPARENT):
         with contextlib.suppress(TooLarge):
             solved = solve_from_start(policy.game, name == TRANSPARENT)
+            assert isinstance(solved, SolvedPolicy)
             deserves_name[name] = _deserves_its_name(solved, lengths)
             robots[name] = UnrolledRobot(SolvedRobot(view, solved), view, lengths)
     robots[BEST] = UnrolledRobot(PlannedRobot(policy), view, lengths)

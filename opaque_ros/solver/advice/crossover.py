@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from opaque_ros.games.game import Game
 from opaque_ros.solver.advice.curves import curves_of
-from opaque_ros.solver.advice.recommendation import recommend
+from opaque_ros.solver.advice.recommendation import AdviceReason, recommend
 from opaque_ros.solver.advice.trade_off import TradeOff
 from opaque_ros.solver.advice.weight_search import THOROUGH, search_weights
 from opaque_ros.solver.advice.wording import (
     BELIEF_IS_MISTAKEN,
     IGNORES_TIMING,
-    WHAT_TO_DO,
     format_lengths,
+    what_to_do,
 )
 from opaque_ros.solver.core.policy import Baseline
 from opaque_ros.solver.core.ties import reward_difference
@@ -39,7 +39,7 @@ class LengthResult:
 
     @property
     def advice(self) -> OptimalPolicies | None:
-        """`opaque`, `transparent` or `either`. None past a size limit."""
+        """`opaque`, `transparent` or `either`. None if there is no advice."""
         return self.trade_off.advice
 
 
@@ -55,16 +55,26 @@ class Crossover:
 
     @property
     def steps(self) -> int | None:
-        """The shortest game in which every optimal policy is transparent. A longer may not be."""
+        """The shortest game in which every optimal policy is transparent. A longer may not be.
+
+        It is None too if the solver's error leaves the verdict of a shorter game open.
+        """
         for length in self.lengths:
+            if length.trade_off.error and length.verdicts.optimal_policies is None:
+                return None
             if length.verdicts.optimal_policies is OptimalPolicies.TRANSPARENT:
                 return length.steps
         return None
 
     @property
     def advised_steps(self) -> int | None:
-        """The shortest game in which the advice is to make the robot transparent."""
-        return min(self._lengths_advised(OptimalPolicies.TRANSPARENT), default=None)
+        """The same for the advice to make the robot transparent."""
+        for length in self.lengths:
+            if length.trade_off.recommendation.reason is AdviceReason.UNCERTAIN:
+                return None
+            if length.advice is OptimalPolicies.TRANSPARENT:
+                return length.steps
+        return None
 
     def summary(self, planned_steps: int | None = None) -> str:
         """What to do at each length, and at `planned_steps` if that is one of them."""
@@ -73,7 +83,10 @@ class Crossover:
 
         first = self.advised_steps
         if first is not None:
-            stays = all(length.advice is OptimalPolicies.TRANSPARENT for length in lengths[first:])
+            stays = {length.advice for length in lengths[first:]} <= {
+                OptimalPolicies.TRANSPARENT,
+                None,
+            }
             caveat = "" if stays else ", but not in every longer game"
             sentences.append(f"Transparency is first needed at {format_lengths([first])}{caveat}.")
         elif all(length.advice for length in lengths):
@@ -81,13 +94,13 @@ class Crossover:
                 f"Transparency is never needed, up to {format_lengths([len(lengths)])}."
             )
 
-        for kind in dict.fromkeys(length.advice for length in lengths):
-            sentences.append(
-                f"For {format_lengths(self._lengths_advised(kind))}, {WHAT_TO_DO[kind]}."
-            )
-        if planned_steps is not None and planned_steps <= len(lengths):
-            what_to_do = WHAT_TO_DO[lengths[planned_steps - 1].advice]
-            sentences.append(f"This game has {format_lengths([planned_steps])}: {what_to_do}.")
+        clauses = {length.steps: what_to_do(length.trade_off.recommendation) for length in lengths}
+        for clause in dict.fromkeys(clauses.values()):
+            alike = [steps for steps in clauses if clauses[steps] == clause]
+            sentences.append(f"For {format_lengths(alike)}, {clause}.")
+        if planned_steps is not None and planned_steps in clauses:
+            planned = format_lengths([planned_steps])
+            sentences.append(f"This game has {planned}: {clauses[planned_steps]}.")
 
         tied = [length.steps for length in lengths if length.trade_off.recommendation.ties_matter]
         if tied:
@@ -96,9 +109,6 @@ class Crossover:
                 "though not this advice."
             )
         return " ".join(sentences)
-
-    def _lengths_advised(self, kind: OptimalPolicies | None) -> list[int]:
-        return [length.steps for length in self.lengths if length.advice is kind]
 
 
 def crossover(game: Game, max_steps: int = 30, *, transparent: bool = False) -> Crossover:

@@ -5,7 +5,9 @@ where no policy meets it. None of them depends on an order, a name or a tie.
 """
 
 import bisect
+import itertools
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
 from typing import TypeAlias
@@ -16,9 +18,11 @@ from opaque_ros.errors import InputError, TooLarge
 from opaque_ros.games.game import Game
 from opaque_ros.games.human_models import Bayesian, Human
 from opaque_ros.solver import limits
+from opaque_ros.solver.continuous.bellman import Constraint
+from opaque_ros.solver.continuous.policy import ContinuousPolicy
+from opaque_ros.solver.continuous.values import GridSpace, backed_up
 from opaque_ros.solver.core.arrays import Floats
-from opaque_ros.solver.core.graph import StateGraph
-from opaque_ros.solver.core.policy import SolvedPolicy
+from opaque_ros.solver.core.policy import AnyPolicy, SolvedPolicy
 from opaque_ros.solver.core.ties import reward_difference
 from opaque_ros.solver.methods import build_graph, constrained_backups, solve_from_start
 from opaque_ros.solver.timing import Timing
@@ -28,48 +32,64 @@ Curve: TypeAlias = tuple[float | None, ...]
 """A value for each number of moves, from 0 to the game's steps."""
 
 _FIXED_EFFORT_PER_BACKUP = 100_000
+_FLAT_SHARE_OF_TOLERANCE = 0.25
+"""Approximate points that are this close count as equal."""
 
 
-class Curves:
+class Uncertain(Exception):
+    """An approximate solver's error could overturn the answer."""
+
+
+class Estimate(float):
+    """An approximate reward, whose distance from the ceiling may be wrong by up to `error`."""
+
+    error: float
+
+    def __new__(cls, value: float, error: float = 0.0) -> "Estimate":
+        estimate = super().__new__(cls, round_reward(value))
+        estimate.error = error
+        return estimate
+
+
+def error_of(value: float | None) -> float:
+    """A point's error, which is 0 unless it is an `Estimate`."""
+    return value.error if isinstance(value, Estimate) else 0.0
+
+
+class Curves(ABC):
     """The constrained optima of a game, and of every shorter game.
 
-    A constraint on the first k of T moves leaves the last T - k free. So one backward pass, with
-    that many free steps and then constrained ones, gives a point of the curve for every length.
-
     Args:
-        policy: any policy from the game's own start. Its graph is reused if its human is Bayesian.
-
-    Raises:
-        TooLarge: if the game is too large to solve for a Bayesian human.
+        steps: the length of the whole game.
+        noise: the rounding error that each step adds to a reward.
     """
 
-    def __init__(self, policy: SolvedPolicy[StateGraph]) -> None:
-        self._steps = policy.game.steps
-        if policy.is_bayesian:
-            self._backups = constrained_backups(policy.graph)
-        else:
-            self._backups = constrained_backups(build_graph(policy.game, Bayesian()))
-            limits.CEILING.check(self._backups.effort)
-        self._free_values = [self._backups.final_values]
-        for steps_left in range(1, self._steps + 1):
-            self._free_values.append(self._backups.best(steps_left, self._free_values[-1]))
-        self._passes: dict[tuple[bool, int], dict[int, float | None]] = {}
+    def __init__(self, steps: int, noise: float) -> None:
+        self._steps = steps
+        self._noise = noise
 
+    @abstractmethod
     def ceiling(self, steps: int) -> float:
         """The optimum with no constraint, which no team can beat."""
-        return round_reward(self._backups.at_start(self._free_values[steps]))
 
     def hidden_for(self, moves: int, steps: int) -> float | None:
         """The optimum if all types not yet ruled out take the same action for the first `moves`."""
-        return self._constrained_pass(hides=True, free_steps=steps - moves)[steps]
+        return self._point(True, moves, steps)
 
     def shown_by(self, moves: int, steps: int) -> float | None:
         """The optimum if the human is certain of the type after `moves`, or at an earlier end."""
-        return self._constrained_pass(hides=False, free_steps=steps - moves)[steps]
+        return self._point(False, moves, steps)
 
+    @abstractmethod
     def hidden_while_useful(self, steps: int) -> float:
         """The optimum if the types act apart only once no choice of the human's matters."""
-        return self._hidden_while_useful[steps]
+
+    def is_free(self, value: float | None, steps: int) -> bool:
+        """Whether a value is the ceiling. Raises `Uncertain` if its error leaves that open."""
+        cost = self.cost(value, steps)
+        if error_of(value) and cost <= error_of(value):
+            raise Uncertain
+        return cost == 0
 
     def cost(self, value: float | None, steps: int) -> float:
         """How far a value is below the ceiling: 0 for a tie, and infinity for None."""
@@ -77,7 +97,7 @@ class Curves:
 
     def difference(self, value: float, other: float, steps: int) -> float:
         """`value - other`, or 0 if they differ only by rounding in a game of this length."""
-        return reward_difference(value, other, float(self._backups.tolerance.noise) * steps)
+        return reward_difference(value, other, self._noise * steps)
 
     def longest_hiding(self, steps: int, is_acceptable: Callable[[float | None], bool]) -> int:
         """The most moves for which `hidden_for` is acceptable. It must be for 0 moves."""
@@ -104,21 +124,77 @@ class Curves:
                 effort += self._effort_of_point(hides, moves)
                 if effort > limits.CURVE.maximum:
                     return None
-                points[moves] = self._constrained_pass(hides, steps - moves)[steps]
+                points[moves] = self._point(hides, moves, steps)
             if self._are_equal(points[first], points[last]):
-                points |= dict.fromkeys(range(first, last + 1), points[first])
+                more_constrained = points[last if hides else first]
+                points |= dict.fromkeys(range(first + 1, last), more_constrained)
             elif last - first > 1:
                 middle = (first + last) // 2
                 intervals += [(middle, last), (first, middle)]
         return tuple(points[moves] for moves in range(steps + 1))
 
-    def constrain(self, policy: SolvedPolicy[StateGraph], timing: Timing) -> None:
-        """Make this game's Bayesian `policy` meet `timing`, wherever play still can."""
+    @abstractmethod
+    def constrain(self, timing: Timing) -> AnyPolicy:
+        """The Bayesian policy that these came from, made to meet `timing` wherever it still can."""
+
+    @abstractmethod
+    def _point(self, hides: bool, moves: int, steps: int) -> float | None:
+        """A point of `hidden_for`, or else of `shown_by`."""
+
+    @abstractmethod
+    def _effort_of_point(self, hides: bool, moves: int) -> float:
+        """What a point of the whole game's curve costs, as `Policy` counts it."""
+
+    def _are_equal(self, first: float | None, second: float | None) -> bool:
+        if first is None or second is None:
+            return first is second
+        return self.difference(first, second, self._steps) == 0
+
+
+class ExactCurves(Curves):
+    """For a game whose states can be listed.
+
+    A constraint on the first k of T moves leaves the last T - k free. So one backward pass, with
+    that many free steps and then constrained ones, gives a point of the curve for every length.
+
+    Args:
+        policy: any policy from the game's own start. Its graph is reused if its human is Bayesian.
+
+    Raises:
+        TooLarge: if the game is too large to solve for a Bayesian human.
+    """
+
+    def __init__(self, policy: AnyPolicy) -> None:
+        self._policy = policy
+        if policy.is_bayesian:
+            self._backups = constrained_backups(policy.graph)
+        else:
+            self._backups = constrained_backups(build_graph(policy.game, Bayesian()))
+            limits.CEILING.check(self._backups.effort)
+        super().__init__(policy.game.steps, float(self._backups.tolerance.noise))
+        self._free_values = [self._backups.final_values]
+        for steps_left in range(1, self._steps + 1):
+            self._free_values.append(self._backups.best(steps_left, self._free_values[-1]))
+        self._passes: dict[tuple[bool, int], dict[int, float | None]] = {}
+
+    def ceiling(self, steps: int) -> float:
+        return round_reward(self._backups.at_start(self._free_values[steps]))
+
+    def hidden_while_useful(self, steps: int) -> float:
+        return self._hidden_while_useful[steps]
+
+    def constrain(self, timing: Timing) -> AnyPolicy:
+        policy = self._policy
+        assert isinstance(policy, SolvedPolicy)
         free_steps = self._steps - timing.moves
         values = self._values_after_constraint(timing.hides, free_steps)
         for steps_left in range(free_steps + 1, self._steps + 1):
             best, values = self._backups.choose(steps_left, values, pooled=timing.hides)
             policy.override(steps_left, best)
+        return policy
+
+    def _point(self, hides: bool, moves: int, steps: int) -> float | None:
+        return self._constrained_pass(hides, steps - moves)[steps]
 
     def _constrained_pass(self, hides: bool, free_steps: int) -> dict[int, float | None]:
         """By length, the optimum when the constraint covers all but the last `free_steps`."""
@@ -156,11 +232,6 @@ class Curves:
         value = self._backups.at_start(values)
         return round_reward(value) if math.isfinite(value) else None
 
-    def _are_equal(self, first: float | None, second: float | None) -> bool:
-        if first is None or second is None:
-            return first is second
-        return self.difference(first, second, self._steps) == 0
-
     def _effort_of_point(self, hides: bool, moves: int) -> float:
         graph = self._backups.graph
         per_node = self._backups.effort / graph.situation_count
@@ -170,15 +241,100 @@ class Curves:
         return nodes * per_node + moves * _FIXED_EFFORT_PER_BACKUP
 
 
-def curves_of(policy: SolvedPolicy[StateGraph]) -> Curves | None:
+class ApproximateCurves(Curves):
+    """For a continuous game. Each point is an `Estimate`, and some policy really earns it.
+
+    Args:
+        policy: the Eq. 4 policy for a Bayesian human.
+    """
+
+    def __init__(self, policy: ContinuousPolicy) -> None:
+        super().__init__(policy.game.steps, policy.tie_tolerance)
+        self._policy = policy
+        self._flat = policy.game.tolerance * _FLAT_SHARE_OF_TOLERANCE
+
+    def ceiling(self, steps: int) -> float:
+        return round_reward(self._policy.played(steps).value)
+
+    def hidden_while_useful(self, steps: int) -> float:
+        """Without acting apart on the last move alone, which is a point of `hidden_for`."""
+        error = max(self._policy.values.margin(steps) / 2, self._policy.error(steps))
+        return Estimate(min(self._hidden_while_useful[steps], self.ceiling(steps)), error)
+
+    def whole_curve(self, *, hides: bool) -> Curve | None:
+        """A policy that meets a constraint meets any looser one, which evens out the noise."""
+        curve = super().whole_curve(hides=hides)
+        if curve is None:
+            return None
+        loosening = slice(None, None, -1 if hides else 1)
+        values = [-math.inf if value is None else value for value in curve[loosening]]
+        best = list(itertools.accumulate(values, max))[loosening]
+        return tuple(None if value == -math.inf else value for value in best)
+
+    def constrain(self, timing: Timing) -> AnyPolicy:
+        return self._policy.constrained(Constraint.of(timing, self._steps))
+
+    def _point(self, hides: bool, moves: int, steps: int) -> float | None:
+        policy = self._constrained(hides, moves, steps)
+        if not policy.bellman.is_possible(steps):
+            return None
+        ceiling = self.ceiling(steps)
+        if not moves or len(policy.counted_types) == 1:
+            return Estimate(ceiling)
+        if self._is_met_already(hides, moves, steps):
+            return Estimate(ceiling, self._policy.error(steps))
+        play = policy.played(steps)
+        return Estimate(min(play.value, ceiling), max(play.error, self._policy.error(steps)))
+
+    def _constrained(self, hides: bool, moves: int, steps: int) -> ContinuousPolicy:
+        return self._policy.constrained(Constraint(hides, steps - moves))
+
+    def _is_met_already(self, hides: bool, moves: int, steps: int) -> bool:
+        """Whether the best play meets the constraint anyway."""
+        reached = {beliefs[moves] for beliefs in self._policy.played(steps).beliefs}
+        return len(reached) == (1 if hides else len(self._policy.counted_types))
+
+    def _are_equal(self, first: float | None, second: float | None) -> bool:
+        if first is None or second is None:
+            return first is second
+        noise = min(max(error_of(first), error_of(second)), self._flat)
+        return abs(self.difference(first, second, self._steps)) <= noise
+
+    def _effort_of_point(self, hides: bool, moves: int) -> float:
+        if self._is_met_already(hides, moves, self._steps):
+            return 0
+        space = self._policy.graph
+        sets = len(space.beliefs) if hides else 1
+        # A refined grid was asked for, so its curves are allowed as many points as the first's.
+        return space.effort / space.scale * moves / self._steps / sets
+
+    @cached_property
+    def _hidden_while_useful(self) -> list[float]:
+        """By length, on the grid alone. After the types split, the human does their worst."""
+        space, bellman = self._policy.graph, self._policy.bellman
+        hiding = self._constrained(True, self._steps, self._steps).bellman.backup(1, 0)
+        backups = [bellman.backup(1, belief) for belief in range(len(space.beliefs))]
+        start = space.grid.locate(np.array(space.game.start)[:, None])
+        once_split = None
+        while_pooled = backed_up(space, [hiding], None)
+        by_length = [-math.inf, -math.inf]
+        for _ in range(1, self._steps):
+            once_split = backed_up(space, backups, once_split, worst_human=True)
+            keep_pooling = backed_up(space, [hiding], while_pooled)
+            while_pooled = np.maximum(keep_pooling, backed_up(space, backups[:1], once_split))
+            by_length.append(float(space.grid.interpolate(while_pooled[0], start)[0]))
+        return by_length
+
+
+def curves_of(policy: AnyPolicy) -> Curves | None:
     """The curves of a policy's game, or None past a size limit."""
     try:
-        return Curves(policy)
+        return _curves(policy)
     except TooLarge:
         return None
 
 
-def solve_with_timing(game: Game, timing: Timing) -> SolvedPolicy[StateGraph]:
+def solve_with_timing(game: Game, timing: Timing) -> AnyPolicy:
     """The best policy that meets `timing`, for a Bayesian human. It is only for `game.steps`.
 
     Raises:
@@ -187,13 +343,20 @@ def solve_with_timing(game: Game, timing: Timing) -> SolvedPolicy[StateGraph]:
     if timing.moves > game.steps:
         raise InputError(f"{timing} counts more moves than the game has; give 0 to {game.steps}")
     policy = solve_from_start(game.replace(human=Human()))
-    curves = Curves(policy)
+    curves = _curves(policy)
     if timing.hides:
         _check_can_hide(curves, timing, game.steps)
     else:
         _check_can_show(curves, timing, game.steps)
-    curves.constrain(policy, timing)
-    return policy
+    return curves.constrain(timing)
+
+
+def _curves(policy: AnyPolicy) -> Curves:
+    if not isinstance(policy, ContinuousPolicy):
+        return ExactCurves(policy)
+    if policy.is_bayesian:
+        return ApproximateCurves(policy.plain)
+    return ApproximateCurves(ContinuousPolicy(GridSpace(policy.game.replace(human=Human()))))
 
 
 def _check_can_hide(curves: Curves, timing: Timing, steps: int) -> None:

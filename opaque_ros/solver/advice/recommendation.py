@@ -14,9 +14,9 @@ from typing import NamedTuple
 from opaque_ros.errors import TooLarge
 from opaque_ros.games.builtin.tower import TowerGame
 from opaque_ros.games.game import Bonus, ChanceGame, Game
-from opaque_ros.solver.advice.curves import Curves
-from opaque_ros.solver.core.graph import StateGraph
-from opaque_ros.solver.core.policy import Baseline, RewardRange, SolvedPolicy
+from opaque_ros.solver.advice.curves import Curves, Estimate, Uncertain, error_of
+from opaque_ros.solver.core.graph import StateGraph, StateSpace
+from opaque_ros.solver.core.policy import AnyPolicy, Baseline, RewardRange, SolvedPolicy
 from opaque_ros.solver.methods import is_deterministic, solve_graph, tie_ranges
 from opaque_ros.solver.verdicts import OptimalPolicies
 
@@ -26,6 +26,7 @@ _RELATIVE_WEIGHTS = (10, 1, 0.1, 0.3, 0.03, 3, 0.5, 0.2, 0.05, 0.7, 0.15, 0.07, 
 The most useful come first, since a large game is tried at only the first few.
 """
 _MAX_STOCHASTIC_WEIGHTS = 5
+_MAX_APPROXIMATE_BASELINES = 6
 _MAX_MOVES_FOR_BASELINES = 100_000_000
 
 
@@ -42,6 +43,10 @@ class AdviceReason(enum.Enum):
     HUMAN_GAINS_NOTHING = "a Bayesian human would gain from transparency, but this one does not"
     GAIN_UNSURE = "a Bayesian human would gain from transparency, but this one might not"
     TOO_LARGE = "the game is past a size limit"
+    UNCERTAIN = "the solver's error could overturn any advice"
+
+
+_NO_SURE_GAIN = AdviceReason.HUMAN_GAINS_NOTHING, AdviceReason.GAIN_UNSURE
 
 
 class Candidate(NamedTuple):
@@ -66,6 +71,7 @@ class Advice:
         ceiling: the optimum with a Bayesian human, which no team can beat.
         hidden_reward: the most that a robot earns if it hides its type while that could matter.
         showing_cost: the least cost of making a Bayesian human certain; infinite if impossible.
+        deadline_is_exact: false if an earlier move may have a cost too, within the solver's error.
         outcomes_differ: whether the same action can turn out differently for two types.
         eq4_rewards: what the policies that tie in Eq. 4 earn, if the human is not Bayesian.
         ties_matter: whether those policies earn different amounts.
@@ -80,6 +86,7 @@ class Advice:
     hidden_reward: float | None = None
     showing_cost: float | None = None
     deadline: Deadline | None = None
+    deadline_is_exact: bool = True
     outcomes_differ: bool = False
     eq4_rewards: RewardRange | None = None
     ties_matter: bool = False
@@ -91,9 +98,9 @@ class Advice:
 
     @property
     def kind(self) -> OptimalPolicies | None:
-        """`opaque`, `transparent`, or `either` if neither is better. None past a size limit."""
+        """`opaque`, `transparent`, or `either` if neither is better. None if there is none."""
         match self.reason:
-            case AdviceReason.TOO_LARGE:
+            case AdviceReason.TOO_LARGE | AdviceReason.UNCERTAIN:
                 return None
             case AdviceReason.HIDING_COSTS:
                 return OptimalPolicies.TRANSPARENT
@@ -115,7 +122,7 @@ class Advice:
 
 
 def recommend(
-    optimal: SolvedPolicy[StateGraph],
+    optimal: AnyPolicy,
     curves: Curves | None,
     verdicts: Mapping[int, OptimalPolicies | None],
 ) -> list[Advice]:
@@ -129,7 +136,7 @@ def recommend(
     if has_choice:
         outcomes_differ = _outcomes_differ_by_type(game)
         advice = [
-            replace(_advise_bayesian_human(curves, steps), outcomes_differ=outcomes_differ)
+            replace(_advise_if_certain(curves, steps), outcomes_differ=outcomes_differ)
             for steps in verdicts
         ]
     else:
@@ -142,27 +149,42 @@ def recommend(
 
 def with_deadline(advice: Advice, curves: Curves | None) -> Advice:
     """Add the move by which the types should act apart, unless they never need to."""
-    if curves is None or advice.reason is AdviceReason.NO_CHOICE:
+    if curves is None or advice.reason in (AdviceReason.NO_CHOICE, AdviceReason.UNCERTAIN):
         return advice
     steps = advice.steps
-    free_moves = curves.longest_hiding(steps, lambda value: curves.cost(value, steps) == 0)
+
+    def may_be_free(value: float | None) -> bool:
+        return curves.cost(value, steps) <= error_of(value)
+
+    free_moves = curves.longest_hiding(steps, may_be_free)
     if free_moves == steps:
         return advice
     move = free_moves + 1
-    return replace(
-        advice, deadline=Deadline(move, curves.cost(curves.hidden_for(move, steps), steps))
-    )
+    cost = curves.cost(curves.hidden_for(move, steps), steps)
+    is_exact = not error_of(curves.hidden_for(free_moves, steps))
+    return replace(advice, deadline=Deadline(move, cost), deadline_is_exact=is_exact)
+
+
+def _advise_if_certain(curves: Curves, steps: int) -> Advice:
+    try:
+        return _advise_bayesian_human(curves, steps)
+    except Uncertain:
+        hidden = curves.hidden_for(steps, steps)
+        return Advice(
+            AdviceReason.UNCERTAIN, steps, ceiling=curves.ceiling(steps), hidden_reward=hidden
+        )
 
 
 def _advise_bayesian_human(curves: Curves, steps: int) -> Advice:
     ceiling = curves.ceiling(steps)
 
     def is_free(value: float | None) -> bool:
-        return curves.cost(value, steps) == 0
+        return curves.is_free(value, steps)
 
     if is_free(curves.hidden_for(steps, steps)):
-        cost = curves.cost(curves.shown_by(steps, steps), steps)
-        reason = AdviceReason.SHOWING_COSTS if cost else AdviceReason.BOTH_FREE
+        shown = curves.shown_by(steps, steps)
+        reason = AdviceReason.BOTH_FREE if is_free(shown) else AdviceReason.SHOWING_COSTS
+        cost = curves.cost(shown, steps)
         return Advice(reason, steps, ceiling=ceiling, hidden_reward=ceiling, showing_cost=cost)
 
     # The last move never needs hiding, since the human cannot act on it.
@@ -173,14 +195,14 @@ def _advise_bayesian_human(curves: Curves, steps: int) -> Advice:
         reason = AdviceReason.CANNOT_HIDE if possible_moves < steps else AdviceReason.NO_USE
         return Advice(reason, steps, ceiling=ceiling, hidden_reward=ceiling)
 
-    hidden_reward = max(hidden_longest, curves.hidden_while_useful(steps))
-    reason = AdviceReason.NO_USE if is_free(hidden_reward) else AdviceReason.HIDING_COSTS
-    return Advice(reason, steps, ceiling=ceiling, hidden_reward=hidden_reward)
+    while_useful = curves.hidden_while_useful(steps)
+    reason = AdviceReason.NO_USE if is_free(while_useful) else AdviceReason.HIDING_COSTS
+    return Advice(reason, steps, ceiling=ceiling, hidden_reward=max(hidden_longest, while_useful))
 
 
 def _adapt_to_human(
     bayesian_advice: Sequence[Advice],
-    optimal: SolvedPolicy[StateGraph],
+    optimal: AnyPolicy,
     curves: Curves,
     verdicts: Mapping[int, OptimalPolicies | None],
 ) -> list[Advice]:
@@ -191,19 +213,27 @@ def _adapt_to_human(
         for advice in bayesian_advice
         if advice.reason is AdviceReason.HIDING_COSTS and advice.steps in eq4_rewards
     }
-    candidates = _try_baselines(optimal, curves, contested)
+    hidden_rewards = {advice.steps: advice.hidden_reward for advice in bayesian_advice}
+    candidates = _try_baselines(optimal, curves, contested, hidden_rewards)
 
+    # An approximate policy cannot list its ties, so only a gain that it really makes is certain.
+    knows_ties = isinstance(optimal, SolvedPolicy)
     adapted = []
     for advice in bayesian_advice:
         steps = advice.steps
         advice = replace(advice, is_bayesian=False)
-        if rewards := eq4_rewards.get(steps):
+        if knows_ties and (rewards := eq4_rewards.get(steps)):
             ties_matter = curves.difference(rewards.high, rewards.low, steps) != 0
             advice = replace(advice, eq4_rewards=rewards, ties_matter=ties_matter)
         if advice.reason is AdviceReason.BOTH_FREE and verdicts[steps] is OptimalPolicies.OPAQUE:
             advice = replace(advice, reason=AdviceReason.SHOWING_RISKS)
         if advice.reason is AdviceReason.HIDING_COSTS:
             advice = _compare_with_hiding(advice, curves, candidates.get(steps, []))
+        may_hang_on_ties = advice.reason in _NO_SURE_GAIN or (
+            advice.reason is AdviceReason.BOTH_FREE and verdicts[steps] is None
+        )
+        if may_hang_on_ties and not knows_ties:
+            advice = replace(advice, reason=AdviceReason.UNCERTAIN)
         adapted.append(advice)
     return adapted
 
@@ -221,7 +251,7 @@ def _compare_with_hiding(advice: Advice, curves: Curves, candidates: Sequence[Ca
         if curves.difference(guaranteed, candidate.rewards.low, steps) == 0
     )
     advice = replace(advice, best_candidate=best, highest_reward=highest)
-    if curves.difference(guaranteed, hidden_reward, steps) > 0:
+    if curves.difference(guaranteed, hidden_reward, steps) > error_of(hidden_reward):
         return advice
 
     # If the types always act and fare alike, the belief changes nothing, so any human earns this.
@@ -232,15 +262,28 @@ def _compare_with_hiding(advice: Advice, curves: Curves, candidates: Sequence[Ca
 
 
 def _try_baselines(
-    optimal: SolvedPolicy[StateGraph], curves: Curves, eq4: Mapping[int, Candidate]
+    optimal: AnyPolicy,
+    curves: Curves,
+    eq4: Mapping[int, Candidate],
+    hidden_rewards: Mapping[int, float | None],
 ) -> dict[int, list[Candidate]]:
-    """By length, Eq. 4's candidate and then baselines, until one is sure to reach the ceiling."""
+    """By length, Eq. 4's candidate and then baselines, until one is sure to reach the ceiling.
+
+    Approximate policies are slow to find, so that search ends with the first that beats hiding.
+    """
+
+    def is_enough(reward: float, steps: int) -> bool:
+        hidden = hidden_rewards[steps]
+        if isinstance(hidden, Estimate) and reward > hidden + hidden.error:
+            return True
+        return not curves.cost(reward, steps)
+
     candidates = {steps: [candidate] for steps, candidate in eq4.items()}
     for baseline in _baselines_to_try(optimal.graph):
         below_ceiling = [
             steps
             for steps, tried in candidates.items()
-            if curves.cost(tried[-1].rewards.low, steps)
+            if not is_enough(tried[-1].rewards.low, steps)
         ]
         if not below_ceiling:
             break
@@ -253,7 +296,7 @@ def _try_baselines(
     return candidates
 
 
-def _baselines_to_try(graph: StateGraph) -> list[Baseline]:
+def _baselines_to_try(graph: StateSpace) -> list[Baseline]:
     game = graph.game
     largest_bonus = {Bonus.TELLING: 1.0, Bonus.LEGIBILITY: 1.0}
     # A tower's distance depends on the order of its blocks, and the advice must not.
@@ -269,6 +312,8 @@ def _baselines_to_try(graph: StateGraph) -> list[Baseline]:
         for bonus, size in largest_bonus.items()
     ]
     moves = graph.situation_count * len(game.human_actions) * sum(map(len, graph.type_actions))
+    if not isinstance(graph, StateGraph):
+        del baselines[_MAX_APPROXIMATE_BASELINES:]
     return baselines[: math.ceil(_MAX_MOVES_FOR_BASELINES / moves)]
 
 

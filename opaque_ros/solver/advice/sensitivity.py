@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from opaque_ros.errors import InputError, TooLarge
+from opaque_ros.games.continuous.game import ContinuousGame
 from opaque_ros.games.files.parameters import GameParameters
 from opaque_ros.games.game import Game
 from opaque_ros.solver import limits
 from opaque_ros.solver.advice.curves import curves_of
-from opaque_ros.solver.advice.recommendation import recommend
+from opaque_ros.solver.advice.recommendation import AdviceReason, recommend
 from opaque_ros.solver.advice.trade_off import TradeOff
 from opaque_ros.solver.advice.weight_search import BEST_ONLY, search_weights
 from opaque_ros.solver.advice.wording import WHAT_TO_DO
@@ -19,6 +20,7 @@ from opaque_ros.solver.verdicts import OptimalPolicies, judge_start
 
 _BORDER_PRECISION = 1e-5
 """As a fraction of the range that is varied."""
+_APPROXIMATE_BORDER_PRECISION = 5e-3
 
 _Values: TypeAlias = Mapping[str, float]
 
@@ -145,15 +147,21 @@ class _AdviceMapper:
         """Bisect for the border, if the advice at `far` is not the game's own."""
         tried = self._ranges[key]
         is_integer = key in self._parameters.integers and all(value % 1 == 0 for value in tried)
-        precision = 1 if is_integer else _BORDER_PRECISION * (tried[-1] - tried[0])
+        is_approximate = isinstance(self._parameters.game, ContinuousGame)
+        fraction = _APPROXIMATE_BORDER_PRECISION if is_approximate else _BORDER_PRECISION
+        precision = 1 if is_integer else fraction * (tried[-1] - tried[0])
         current_advice = current.trade_off.advice
 
-        def advice_at(value: float) -> OptimalPolicies | None:
+        def trade_off_at(value: float) -> TradeOff | None:
             """None if the value makes no game, as with a goal between two points of a grid."""
             try:
-                return self.solve({**current.values, key: value}).trade_off.advice
+                return self.solve({**current.values, key: value}).trade_off
             except InputError:
                 return None
+
+        def advice_at(value: float) -> OptimalPolicies | None:
+            trade_off = trade_off_at(value)
+            return trade_off.advice if trade_off else None
 
         def border_at(value: float, advice: OptimalPolicies | None) -> Border:
             distance = float(f"{value - current.values[key]:.12g}") + 0.0
@@ -163,7 +171,7 @@ class _AdviceMapper:
             return None
         while abs(far - near) > precision:
             middle = (near + far) // 2 if is_integer else _simplest_between(near, far)
-            if advice_at(middle) is None:
+            if trade_off_at(middle) is None:
                 return border_at(far, advice_at(far))
             if advice_at(middle) is current_advice:
                 near = middle
@@ -185,7 +193,7 @@ def _trade_off(game: Game) -> TradeOff:
     results = optimal.play([game.steps])
     (verdicts,) = judge_start(optimal, [game.steps], results)
     (advice,) = recommend(optimal, curves_of(optimal), {game.steps: verdicts.optimal_policies})
-    if advice.kind is None:
+    if advice.reason is AdviceReason.TOO_LARGE:
         raise TooLarge(
             "the game is too large to advise on; reduce the steps, the states or the types"
         )

@@ -41,6 +41,7 @@ class TradeOff:
         recommendation: the advice. Unlike these policies, it does not depend on tie-breaking.
         most_bits: the prior's entropy, which is what a policy reveals if it tells all types apart.
         noise: the rounding error in a reward where gains and losses cancel.
+        error: how far the Eq. 4 policy's value may be below the optimum.
     """
 
     optimal: Performance
@@ -51,6 +52,7 @@ class TradeOff:
     recommendation: Advice
     most_bits: float
     noise: float
+    error: float = 0.0
 
     def __repr__(self) -> str:
         lines = [

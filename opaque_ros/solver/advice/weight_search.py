@@ -24,7 +24,7 @@ from opaque_ros.solver.advice.recommendation import Advice
 from opaque_ros.solver.advice.trade_off import BITS_TOLERANCE, Performance, TradeOff
 from opaque_ros.solver.core.arrays import Actions, Floats, sorted_unique
 from opaque_ros.solver.core.graph import StateGraph
-from opaque_ros.solver.core.policy import Baseline, NextNodes, PlayResults, SolvedPolicy
+from opaque_ros.solver.core.policy import AnyPolicy, Baseline, NextNodes, PlayResults, SolvedPolicy
 from opaque_ros.solver.core.ties import reward_difference
 from opaque_ros.solver.methods import solve_graph
 from opaque_ros.solver.verdicts import (
@@ -62,12 +62,12 @@ THOROUGH = SearchBudget(steps=15_000, effort=5_000_000_000)
 
 
 def search_weights(
-    optimal: SolvedPolicy[StateGraph],
+    optimal: AnyPolicy,
     results: PlayResults,
     verdicts: Sequence[OptimalPolicies | None],
     advice: Sequence[Advice],
     budget: SearchBudget,
-    baseline: SolvedPolicy[StateGraph] | None = None,
+    baseline: AnyPolicy | None = None,
 ) -> list[TradeOff]:
     """The trade-off at the length of each `advice`.
 
@@ -97,6 +97,7 @@ def search_weights(
                 is_complete=is_complete,
                 recommendation=recommendation,
                 most_bits=search.most_bits,
+                error=optimal.error(recommendation.steps),
                 noise=float(optimal.tolerance.noise) * recommendation.steps,
             )
         )
@@ -128,7 +129,7 @@ class _Interval(NamedTuple):
 class _WeightSearch:
     def __init__(
         self,
-        optimal: SolvedPolicy[StateGraph],
+        optimal: AnyPolicy,
         results: PlayResults,
         advice: Sequence[Advice],
         budget: SearchBudget,
@@ -150,7 +151,7 @@ class _WeightSearch:
         self.lines = {0.0: self._lines_of(optimal, results)}
         """For each weight that has been tried, a line for each length."""
 
-    def add(self, baseline: SolvedPolicy[StateGraph]) -> None:
+    def add(self, baseline: AnyPolicy) -> None:
         if baseline.weight not in self.lines:
             self.lines[baseline.weight] = self._lines_of(baseline, baseline.play(self._lengths))
         self._total_effort += baseline.effort
@@ -215,7 +216,7 @@ class _WeightSearch:
         weight = max(min(float(_rounded(weight)), most), least)
         return _Interval(-importance, -high / positive_low, low, weight, high)
 
-    def _lines_of(self, policy: SolvedPolicy[StateGraph], results: PlayResults) -> list[_Line]:
+    def _lines_of(self, policy: AnyPolicy, results: PlayResults) -> list[_Line]:
         lines = []
         slopes = _expected_bonuses(policy, self._lengths).tolist()
         for row, (steps, slope) in enumerate(zip(self._lengths, slopes, strict=True)):
@@ -261,7 +262,7 @@ def _simple_geometric_middle(low: float, high: float) -> float:
     return middle
 
 
-def _expected_bonuses(policy: SolvedPolicy[StateGraph], lengths: Sequence[int]) -> Floats:
+def _expected_bonuses(policy: AnyPolicy, lengths: Sequence[int]) -> Floats:
     """For each length, the slope of Eq. 4's value in the weight.
 
     That is the expected total bonus, with the types weighted by each step's belief. All lengths are
@@ -269,6 +270,8 @@ def _expected_bonuses(policy: SolvedPolicy[StateGraph], lengths: Sequence[int]) 
     """
     row_count = len(lengths)
     totals = np.zeros(row_count)
+    if not isinstance(policy, SolvedPolicy):
+        return totals  # Approximate values lie on no line. With equal slopes, the search bisects.
     keys, mass = np.zeros(0, np.intp), np.zeros(0)
     for steps_left in range(max(lengths), 0, -1):
         starting_rows = np.flatnonzero(np.equal(lengths, steps_left))

@@ -7,6 +7,7 @@ of any list.
 import math
 from collections.abc import Sequence
 
+from opaque_ros.solver.advice.curves import error_of
 from opaque_ros.solver.advice.recommendation import Advice, AdviceReason
 from opaque_ros.solver.advice.trade_off import BITS_TOLERANCE, TradeOff
 from opaque_ros.solver.verdicts import OptimalPolicies, Verdicts
@@ -16,12 +17,19 @@ WHAT_TO_DO = {
     OptimalPolicies.OPAQUE: "keep the robot opaque",
     OptimalPolicies.TRANSPARENT: "make the robot transparent",
     OptimalPolicies.EITHER: "neither is advised over the other",
-    None: "the game is too large to advise on",
+    None: "no advice is given, as the solver's error could overturn it",
 }
 
 # Why Eq. 4's verdict can differ from the advice.
 BELIEF_IS_MISTAKEN = "it weights the types by this partner's belief, which is not Bayesian"
 IGNORES_TIMING = "it goes by the partner's final belief alone, whatever gave the type away and when"
+
+
+def what_to_do(advice: Advice) -> str:
+    """The advice as a clause."""
+    if advice.reason is AdviceReason.TOO_LARGE:
+        return "the game is too large to advise on"
+    return WHAT_TO_DO[advice.kind]
 
 
 def describe_advice(advice: Advice, verdict: OptimalPolicies | None) -> str:
@@ -92,6 +100,8 @@ def _what_to_do_and_why(advice: Advice) -> list[str]:
             "This game is too large to advise on.",
             "For advice, reduce its steps, states or types.",
         ]
+    if advice.reason is AdviceReason.UNCERTAIN:
+        return _when_uncertain(advice, advice.ceiling)
     if advice.best_candidate:
         return _for_other_partner(advice, advice.best_candidate.rewards.low)
     if advice.reason is AdviceReason.HIDING_COSTS:
@@ -103,6 +113,22 @@ def _what_to_do_and_why(advice: Advice) -> list[str]:
             f"and {_cost_of_waiting(advice)}.",
         ]
     return _when_hiding_is_free(advice)
+
+
+def _when_uncertain(advice: Advice, ceiling: float) -> list[str]:
+    withheld = "No advice is given, as the solver's error could overturn it."
+    if advice.hidden_reward is None:
+        return [withheld]
+    if advice.best_candidate:
+        best = (
+            f"With this partner the best policy tried earns {advice.best_candidate.rewards.low:.6g}"
+        )
+    else:
+        best = f"With a Bayesian partner the best policy found earns {ceiling:.6g}"
+    hidden = f"one that hides the type earns {advice.hidden_reward:.6g}"
+    if error := error_of(advice.hidden_reward):
+        hidden += f", with an error of {error:.2g}"
+    return [withheld, f"{best}, and {hidden}."]
 
 
 def _when_hiding_is_free(advice: Advice) -> list[str]:
@@ -179,7 +205,7 @@ def _for_other_partner(advice: Advice, guaranteed: float) -> list[str]:
 
 def _deadline(advice: Advice) -> str:
     assert advice.deadline
-    return f"move {advice.deadline.move}"
+    return f"move {advice.deadline.move}" + ("" if advice.deadline_is_exact else " at the latest")
 
 
 def _cost_of_waiting(advice: Advice) -> str:

@@ -48,7 +48,7 @@ class TypeRows:
     """Which rows of an array of Q-values are each type's actions."""
 
     def __init__(self, rows_by_type: Sequence[Sequence[int]]) -> None:
-        self.rows = [_as_slice(list(rows)) for rows in rows_by_type]
+        self.rows = [as_slice(list(rows)) for rows in rows_by_type]
         # A capable type often has all the actions of an earlier one. Its maximum then starts from
         # that type's, and only its extra rows are compared.
         self._plans: list[tuple[int | None, list[int]]] = []
@@ -172,7 +172,7 @@ def _consecutive_rows(counts: tuple[int, ...]) -> TypeRows:
     return TypeRows([range(end - count, end) for count, end in zip(counts, ends, strict=True)])
 
 
-def _as_slice(rows: list[int]) -> slice | list[int]:
+def as_slice(rows: list[int]) -> slice | list[int]:
     """A slice if the rows are consecutive, since a slice takes them without copying."""
     first, last = rows[0], rows[-1]
     return slice(first, last + 1) if rows == list(range(first, last + 1)) else rows

@@ -14,7 +14,33 @@ from opaque_ros.solver import limits
 from opaque_ros.solver.core.arrays import Floats, Indices, Mask, are_dense, sorted_unique
 
 
-class StateGraph(ABC):
+class StateSpace(ABC):
+    """The augmented states that a method solves over.
+
+    Attributes:
+        beliefs: those that play can reach, starting with a prior.
+        type_actions: each type's actions in tie-breaking order, as indices of `robot_actions`.
+    """
+
+    def __init__(self, game: Game, observer: Observer) -> None:
+        self.game = game
+        self.observer = observer
+        self.learner = observer.learner
+        self.type_actions = game.type_actions
+        self.beliefs: list[Belief] = []
+
+    @cached_property
+    @abstractmethod
+    def situation_count(self) -> int:
+        """How many pairs of a step and an augmented state need a decision."""
+
+    @cached_property
+    @abstractmethod
+    def reward_range(self) -> tuple[float, float]:
+        """The least and the greatest of 0 and all rewards, including the final ones."""
+
+
+class StateGraph(StateSpace):
     """Augmented states as numbered nodes, in the order in which play first reaches them.
 
     The dynamics do not change with time, so one graph serves every step. The nodes that matter at
@@ -26,7 +52,6 @@ class StateGraph(ABC):
         belief_index: each node's index in `beliefs`.
         belief: the human's probabilities, by [type, node].
         successor: the node that each move leads to. Subclasses say how it is indexed.
-        type_actions: each type's actions in tie-breaking order, as indices of `robot_actions`.
     """
 
     def __init__(
@@ -36,15 +61,8 @@ class StateGraph(ABC):
         starts: Sequence[State],
         priors: Sequence[Sequence[float]],
     ) -> None:
-        self.game = game
-        self.observer = observer
-        self.learner = observer.learner
+        super().__init__(game, observer)
         self.tabulated = observer.tabulated
-        self.type_actions = [
-            [game.robot_actions.index(action) for action in robot_type.actions]
-            for robot_type in game.robot_types
-        ]
-        self.beliefs: list[Belief] = []
         self._belief_indices: dict[Belief, int] = {}
 
         start_beliefs = np.array([self._index_of(observer.initial_belief(p)) for p in priors])
@@ -62,17 +80,15 @@ class StateGraph(ABC):
 
     @cached_property
     def situation_count(self) -> int:
-        """How many pairs of a step and a node need a decision."""
         return sum(map(self.node_count, range(1, self.game.steps + 1)))
 
     @cached_property
     def final_reward(self) -> Floats:
         """The reward for ending the game at each node."""
-        return self.tabulated.final_reward[self.state_index]
+        return np.asarray(self.tabulated.final_reward[self.state_index])
 
     @cached_property
     def reward_range(self) -> tuple[float, float]:
-        """The least and the greatest of 0 and all rewards, including the final ones."""
         rewards = self._move_rewards, self.tabulated.final_reward
         low = min(array.min(initial=0) for array in rewards)
         high = max(array.max(initial=0) for array in rewards)

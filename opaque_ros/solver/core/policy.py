@@ -11,11 +11,12 @@ from opaque_ros.games.beliefs import Belief
 from opaque_ros.games.game import Bonus, Game
 from opaque_ros.games.human_models import Bayesian
 from opaque_ros.solver.core.arrays import Actions, Floats, Indices
-from opaque_ros.solver.core.graph import StateGraph
+from opaque_ros.solver.core.graph import StateGraph, StateSpace
 from opaque_ros.solver.core.partitions import BestPartition
 from opaque_ros.solver.core.ties import Tolerance
 from opaque_ros.solver.situations import Decision
 
+SpaceT = TypeVar("SpaceT", bound=StateSpace, covariant=True)
 GraphT = TypeVar("GraphT", bound=StateGraph, covariant=True)
 
 Answers: TypeAlias = NDArray[np.int8]
@@ -67,70 +68,51 @@ class RewardRange(NamedTuple):
     high: float
 
 
-class SolvedPolicy(ABC, Generic[GraphT]):
-    """Eq. 4-6, solved from every start of a graph, with or without a transparency bonus.
+class Policy(ABC, Generic[SpaceT]):
+    """Eq. 4-6, solved from every start of a `graph`, with or without a transparency bonus.
 
     Time is counted in `steps_left`. The end of a long game is a short game, so one policy answers
-    for every length up to the game's own. Nodes are the graph's, unless a subclass says otherwise.
+    for every length up to the game's own.
 
     Attributes:
-        starts: the node of each of the graph's starts.
         counted_types: the types whose final beliefs the verdicts compare. A Bayesian human never
             considers a type with prior 0.
         effort: roughly how many nanoseconds the policy has cost. It is counted and not timed, so
             that results which depend on a budget are the same on every machine.
     """
 
-    def __init__(self, graph: GraphT, baseline: Baseline | None) -> None:
+    def __init__(self, graph: SpaceT, baseline: Baseline | None) -> None:
         self.graph = graph
         self.game = graph.game
         self.bonus = baseline.bonus if baseline else None
         self.weight = baseline.weight if baseline else 0.0
         self.is_bayesian = isinstance(graph.learner, Bayesian)
-        self.starts = graph.starts
         self.counted_types = [
             index
-            for index, prior in enumerate(graph.belief[:, 0].tolist())
+            for index, prior in enumerate(graph.beliefs[0].probabilities)
             if prior or not self.is_bayesian
         ]
         self.effort = 0
-        if baseline and baseline.bonus is Bonus.DISTANCE:
-            self._distance_bonus = baseline.distance_bonus(graph)
         bonuses = self.weight * np.append(self.game.distances, 1) if baseline else ()
         self.tolerance = Tolerance.of_one_step([*graph.reward_range, *bonuses])
-
-    # The policy.
 
     @abstractmethod
     def value(self, steps_left: int) -> Floats:
         """Eq. 4 at each start."""
 
-    @abstractmethod
-    def decide(self, steps_left: int, nodes: Indices) -> tuple[Actions, Actions]:
-        """Eq. 6: the human's actions by [node], and the robot's by [type, node]."""
+    def error(self, steps: int) -> float:
+        """How far the `value` may be below the optimum. It is 0 for an exact method."""
+        return 0.0
 
+    def refined(self) -> "Policy[StateSpace]":
+        """A policy with a smaller `error`, if the game asks for one and it can be afforded."""
+        return self
+
+    @abstractmethod
     def decisions(
         self, steps_left: int, state_indices: Sequence[int], beliefs: Sequence[Belief]
     ) -> list[Decision]:
-        """`decide` for states and beliefs, with the actions by name. The graph has one prior."""
-        human, robot = self.decide(steps_left, self.locate(state_indices, beliefs))
-        joint_actions = list(zip(human.tolist(), *robot.tolist(), strict=True))
-        named = {joint: self._name_actions(*joint) for joint in set(joint_actions)}
-        return [named[joint] for joint in joint_actions]
-
-    def override(self, steps_left: int, best: BestPartition) -> None:
-        """Use these constrained joint actions wherever they exist. For a Bayesian human only."""
-        raise NotImplementedError
-
-    # Where it leads.
-
-    @abstractmethod
-    def follow(self, nodes: Indices, human: Actions, robot: Actions, type_index: int) -> NextNodes:
-        """Eq. 3 for one type, given actions from `decide`. Nothing follows a finished game."""
-
-    @abstractmethod
-    def reachable(self, steps_left: int, nodes: Indices) -> Indices:
-        """Where any legal move leads, whether or not it is the policy's. There may be repeats."""
+        """Eq. 6 at some states and beliefs, with the actions by name. The graph has one prior."""
 
     @abstractmethod
     def play(self, lengths: Sequence[int]) -> PlayResults:
@@ -152,6 +134,49 @@ class SolvedPolicy(ABC, Generic[GraphT]):
         It is empty if the method cannot give such a pair.
         """
         return {}
+
+
+AnyPolicy: TypeAlias = Policy[StateSpace]
+
+
+class SolvedPolicy(Policy[GraphT]):
+    """An exact policy, with an action at every node of a graph, unless a subclass has its own.
+
+    Attributes:
+        starts: the node of each of the graph's starts.
+    """
+
+    def __init__(self, graph: GraphT, baseline: Baseline | None) -> None:
+        super().__init__(graph, baseline)
+        self.starts = graph.starts
+        if baseline and baseline.bonus is Bonus.DISTANCE:
+            self._distance_bonus = baseline.distance_bonus(graph)
+
+    @abstractmethod
+    def decide(self, steps_left: int, nodes: Indices) -> tuple[Actions, Actions]:
+        """Eq. 6: the human's actions by [node], and the robot's by [type, node]."""
+
+    def decisions(
+        self, steps_left: int, state_indices: Sequence[int], beliefs: Sequence[Belief]
+    ) -> list[Decision]:
+        human, robot = self.decide(steps_left, self.locate(state_indices, beliefs))
+        joint_actions = list(zip(human.tolist(), *robot.tolist(), strict=True))
+        named = {joint: self._name_actions(*joint) for joint in set(joint_actions)}
+        return [named[joint] for joint in joint_actions]
+
+    def override(self, steps_left: int, best: BestPartition) -> None:
+        """Use these constrained joint actions wherever they exist. For a Bayesian human only."""
+        raise NotImplementedError
+
+    # Where it leads.
+
+    @abstractmethod
+    def follow(self, nodes: Indices, human: Actions, robot: Actions, type_index: int) -> NextNodes:
+        """Eq. 3 for one type, given actions from `decide`. Nothing follows a finished game."""
+
+    @abstractmethod
+    def reachable(self, steps_left: int, nodes: Indices) -> Indices:
+        """Where any legal move leads, whether or not it is the policy's. There may be repeats."""
 
     # Nodes.
 

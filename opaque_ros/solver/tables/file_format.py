@@ -7,12 +7,14 @@ from typing import Any
 
 from opaque_ros.errors import InputError, TooLarge, choose
 from opaque_ros.games.checks import check_distribution
+from opaque_ros.games.continuous.game import ContinuousGame
 from opaque_ros.games.files.schema import game_from_plain, game_to_plain
 from opaque_ros.games.game import Bonus, Game
 from opaque_ros.games.human_models import Human
 from opaque_ros.games.states import state_from_plain, state_to_plain
 from opaque_ros.io.records import from_plain, to_plain
 from opaque_ros.solver import limits
+from opaque_ros.solver.continuous.look_ahead import StoredValues
 from opaque_ros.solver.situations import Decision, Situation
 from opaque_ros.solver.tables.memory import MemoryModel
 from opaque_ros.solver.timing import Timing
@@ -43,6 +45,7 @@ class TableContents:
     decisions: Mapping[Situation, Decision]
     memory_model: MemoryModel | None = None
     timing: Timing | None = None
+    values: StoredValues | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class _TableSchema:
     rows: Any
     people: Any = None
     timing: Timing | None = None
+    values: StoredValues | None = None
 
 
 def write_table(contents: TableContents, human: Human) -> str:
@@ -76,6 +80,8 @@ def write_table(contents: TableContents, human: Human) -> str:
     if contents.memory_model:
         plain["people"] = contents.memory_model.to_plain()
     plain["rows"] = [_write_row(*row, contents.game) for row in contents.decisions.items()]
+    if contents.values:
+        plain["values"] = to_plain(contents.values)
 
     text = _format_json(plain) + "\n"
     if len(text.encode()) > MAX_BYTES:
@@ -99,6 +105,8 @@ def read_table(text: str, source: object) -> TableContents:
             f"{source}: the table says version {parsed.version}, "
             f"but holds what version {needed} does"
         )
+    if isinstance(game, ContinuousGame) != (parsed.values is not None):
+        raise InputError(f"{source}: a table has `values` if, and only if, its game is continuous")
     if not isinstance(parsed.rows, list):
         raise InputError(f"{source}: rows: expected a list")
 
@@ -113,7 +121,13 @@ def read_table(text: str, source: object) -> TableContents:
             raise InputError(f"{source}: rows[{index}]: {error}") from None
         decisions[situation] = decision
     return TableContents(
-        game, parsed.transparent, parsed.verdicts, decisions, memory_model, parsed.timing
+        game,
+        parsed.transparent,
+        parsed.verdicts,
+        decisions,
+        memory_model,
+        parsed.timing,
+        parsed.values,
     )
 
 
@@ -142,7 +156,7 @@ def _version_needed(
     game: Mapping[str, Any], memory_model: MemoryModel | None, timing: Timing | None
 ) -> int:
     """The oldest version that can hold a table. Using it keeps a study's tables unchanged."""
-    if "drawings" in game:
+    if "drawings" in game or "bounds" in game:
         return 4
     if timing or game.get("transparency", {}).get("bonus") == Bonus.TELLING.value:
         return 3

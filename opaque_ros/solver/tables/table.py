@@ -1,5 +1,6 @@
 """A solved policy as a look-up table, which is what a robot or a study plays from."""
 
+import functools
 import random
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -7,11 +8,15 @@ from typing import NamedTuple, TypeAlias
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games.beliefs import Belief
+from opaque_ros.games.continuous.game import ContinuousGame
+from opaque_ros.games.continuous.sampled import SampledGame
+from opaque_ros.games.files.schema import is_python_game
 from opaque_ros.games.game import Game
 from opaque_ros.games.rules import Outcome
 from opaque_ros.games.tabulated import Transition, Turn
 from opaque_ros.io.files import read_text
 from opaque_ros.solver import limits
+from opaque_ros.solver.continuous.look_ahead import LookAhead
 from opaque_ros.solver.situations import AugmentedDynamics, Decision, Situation
 from opaque_ros.solver.tables.file_format import MAX_BYTES, TableContents, read_table, write_table
 from opaque_ros.solver.tables.memory import MemoryModel
@@ -23,6 +28,8 @@ Decide: TypeAlias = Callable[[Sequence[Situation], Sequence[Belief]], Sequence[D
 
 _Layer: TypeAlias = dict[tuple[int, tuple[float, ...], int | None], Belief]
 """One step's situations, as (state index, probabilities, memory), each with its exact belief."""
+
+_MAX_CACHED_ROWS = 20_000
 
 
 class Successor(NamedTuple):
@@ -46,12 +53,17 @@ class PolicyTable:
     situations that have a move, step by step. Asking about a move where the game is over, or in a
     situation that the game never reaches, raises `InputError`.
 
+    A continuous game has too many situations to list. Its table has rows only along each type's
+    play with the rational human, and decides anywhere else by looking one move ahead.
+
     Attributes:
         game: the game that was solved.
         transparent: whether this is the transparent baseline.
         timing: the point of the `hidden_for` or `shown_by` curve that this is, if any.
         verdicts: those of the start.
         start: the situation before the first move.
+        is_complete: whether iterating gives every situation. In a continuous game it does not.
+        error: how far the value may be below the optimum. It is 0 for an exact solution.
     """
 
     def __init__(
@@ -62,12 +74,17 @@ class PolicyTable:
         decide: Decide,
         memory_model: MemoryModel | None = None,
         timing: Timing | None = None,
+        look_ahead: LookAhead | None = None,
     ) -> None:
         self.game = game
         self.transparent = transparent
         self.timing = timing
         self.verdicts = verdicts
+        self.is_complete = look_ahead is None
+        self.error = look_ahead.stored.error if look_ahead else 0.0
         self._memory_model = memory_model
+        self._look_ahead = look_ahead
+        self._unlisted_row = functools.lru_cache(_MAX_CACHED_ROWS)(self._row_by_looking_ahead)
         self._tabulated = game.tabulated
         self._dynamics = AugmentedDynamics(game)
         self._rows: dict[Situation, _Row] = {}
@@ -76,6 +93,9 @@ class PolicyTable:
         belief = self._dynamics.initial_belief
         memory = 0 if memory_model else None
         self.start = Situation(0, self._tabulated.states[start], belief.probabilities, memory)
+        if look_ahead:
+            self._add_rational_play(decide)
+            return
         layer: _Layer = (
             {} if self.is_over(self.start) else {(start, self.start.belief, memory): belief}
         )
@@ -156,6 +176,9 @@ class PolicyTable:
         move = self._tabulated.legal_move(
             self._row(situation).state_index, human_action, robot_action
         )
+        if self.game.has_own_goals:
+            outcomes = self.game.move_outcomes(situation.state, *move, robot_type)
+            return [Outcome(*outcome) for outcome in outcomes]
         type_index = self.game.type_index(robot_type)
         return [
             Outcome(probabilities[type_index], self._tabulated.states[next_index], reward)
@@ -193,7 +216,7 @@ class PolicyTable:
         """
         state_index = self._row(situation).state_index
         human, robot = self._tabulated.legal_move(state_index, human_action, robot_action)
-        seen = None if outcome is None else (outcome.state, outcome.reward)
+        seen = (outcome.state, outcome.reward) if outcome and not self.game.has_own_goals else None
         transition = self._tabulated.find_transition(state_index, human, robot, seen)
         belief, memory = self._belief_and_memory_after(situation, human, robot, transition)
         next_state = self._tabulated.states[transition.next_index]
@@ -214,8 +237,23 @@ class PolicyTable:
     def to_json(self) -> str:
         """The text of the table's file. Raises `TooLarge` if it could not be read back."""
         decisions = {situation: row.decision for situation, row in self._rows.items()}
+        game = self.game
+        if isinstance(game, ContinuousGame) and is_python_game(game):
+            moves = [
+                (situation.state, decision.human, robot)
+                for situation, decision in decisions.items()
+                for robot in decision.robot
+            ]
+            game = SampledGame.of(game, moves)
+        values = self._look_ahead.stored if self._look_ahead else None
         contents = TableContents(
-            self.game, self.transparent, self.verdicts, decisions, self._memory_model, self.timing
+            game,
+            self.transparent,
+            self.verdicts,
+            decisions,
+            self._memory_model,
+            self.timing,
+            values,
         )
         return write_table(contents, self._dynamics.human_without_code())
 
@@ -235,6 +273,10 @@ class PolicyTable:
             return [stored.decisions[situation] for situation in situations]
 
         try:
+            look_ahead = None
+            if isinstance(stored.game, ContinuousGame) and stored.values:
+                policy = stored.game, stored.transparent, stored.timing
+                look_ahead = LookAhead.of_table(*policy, stored.values)
             table = cls(
                 stored.game,
                 stored.transparent,
@@ -242,6 +284,7 @@ class PolicyTable:
                 look_up,
                 stored.memory_model,
                 stored.timing,
+                look_ahead,
             )
             for situation in stored.decisions:
                 if situation not in table._rows:
@@ -259,7 +302,14 @@ class PolicyTable:
             return row
         if self.is_over(situation):
             raise InputError(f"the game is over after {min(situation.step, self.game.steps)} steps")
-        raise InputError(f"the game never reaches {situation}")
+        return self._unlisted_row(situation)
+
+    def _row_by_looking_ahead(self, situation: Situation) -> _Row:
+        belief = self._look_ahead.belief(situation) if self._look_ahead else None
+        if self._look_ahead is None or belief is None:
+            raise InputError(f"the game never reaches {situation}")
+        state_index = self._tabulated.index[situation.state]
+        return _Row(self._look_ahead.decide(situation), state_index, belief)
 
     def _turn(self, situation: Situation) -> Turn:
         return self._tabulated.turn(self._row(situation).state_index)
@@ -267,13 +317,27 @@ class PolicyTable:
     def _belief_and_memory_after(
         self, situation: Situation, human: str, robot: str, transition: Transition
     ) -> tuple[Belief, int | None]:
-        decision, state_index, belief = self._rows[situation]
+        decision, state_index, belief = self._row(situation)
         belief = self._dynamics.next_belief(state_index, belief, decision.robot, robot, transition)
         if self._memory_model is None or situation.memory is None:
             return belief, None
         next_state = self._tabulated.states[transition.next_index]
         move = situation.state, situation.memory, human, robot, next_state, transition.reward
         return belief, self._memory_model.after(move)
+
+    def _add_rational_play(self, decide: Decide) -> None:
+        """Add the rows that each type comes to with the rational human."""
+        situations = [self.start] * len(self.game.types)
+        beliefs = [self._dynamics.initial_belief] * len(situations)
+        for _step in range(self.game.steps):
+            for index, decision in enumerate(decide(situations, beliefs)):
+                situation = situations[index]
+                state_index = self._tabulated.index[situation.state]
+                self._rows[situation] = _Row(decision, state_index, beliefs[index])
+                move = decision.human, decision.robot[index]
+                (transition,) = self._turn(situation).transitions[move]
+                beliefs[index], _ = self._belief_and_memory_after(situation, *move, transition)
+                situations[index] = self.after(situation, *move)
 
     def _add_rows(self, step: int, layer: _Layer, decide: Decide) -> _Layer:
         """Add one step's rows, and return the next step's situations."""

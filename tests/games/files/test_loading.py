@@ -24,7 +24,7 @@ def edited(tmp_path):
 
 def test_the_built_in_games_are_the_shipped_files():
     assert sorted(path.stem for path in shipped_path("config", "games").iterdir()) == sorted(
-        [*PAPER_GAMES, "handover"]
+        [*PAPER_GAMES, "handover", "reach", "legibility"]
     )
 
 
