@@ -52,7 +52,7 @@ setup(
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
-    package_data={"": ["*.html", "*.R"], PACKAGE: ["py.typed"], f"{PACKAGE}.web": ["pages/**/*"]},
+    package_data={"": ["*.html", "*.R", "templates/*.yaml"], PACKAGE: ["py.typed"], f"{PACKAGE}.web": ["pages/**/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),

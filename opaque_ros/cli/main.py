@@ -29,6 +29,7 @@ COMMANDS = {
         "opaque_ros.cli.bench.tabletop",
         "play with toy blocks and a webcam, or by tapping, with no arm",
     ),
+    "rig": Command("opaque_ros.cli.bench.rig", "make a rig for your own arm, from its URDF"),
     "teach": Command(
         "opaque_ros.cli.bench.teach", "record a rig's poses from an arm that is guided by hand"
     ),

@@ -77,7 +77,7 @@ def points_between(triangles: Floats, axis: Floats, low: float, high: float) -> 
     starts, ends = triangles.reshape(-1, 3), np.roll(triangles, 1, axis=1).reshape(-1, 3)
     start_levels, end_levels = starts @ axis, ends @ axis
     points = [starts[(low <= start_levels) & (start_levels <= high)]]
-    for level in (low, high):
+    for level in filter(np.isfinite, (low, high)):
         cut = (start_levels < level) != (end_levels < level)
         fractions = (level - start_levels[cut]) / (end_levels[cut] - start_levels[cut])
         points.append(starts[cut] + fractions[:, None] * (ends[cut] - starts[cut]))

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from opaque_ros.arm.control.hardware import JointReading
 from opaque_ros.arm.errors import PlanFailed
 from opaque_ros.arm.kinematics import Kinematics
-from opaque_ros.arm.trajectory import Floats
+from opaque_ros.arm.trajectory import Floats, Trajectory
 from opaque_ros.errors import InputError
 from opaque_ros.games import Plane
 from opaque_ros.rig.geometry import Vector
@@ -92,6 +93,19 @@ class Simulation:
         )
         self.person.act()
         self.world.advance(TICK)
+
+    def reading(self) -> JointReading:
+        """What the controllers would report now."""
+        positions, velocities = self.world.joints()
+        count, now = len(self.arm.joints), self.world.time
+        reference, _ = self.arm.set_point(now)
+        arm = positions[:count], velocities[:count]
+        return JointReading(now, *arm, positions[count], velocities[count], reference)
+
+    def follow(self, trajectory: Trajectory) -> None:
+        """Start a trajectory of the arm's joints, or of the gripper's."""
+        controller = self.arm if trajectory.joints == self.arm.joints else self.fingers
+        controller.follow(trajectory, self.world.time)
 
     def frame(self) -> tuple[RgbImage, float] | None:
         """The camera's new image and its time, or None.

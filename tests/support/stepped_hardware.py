@@ -5,7 +5,6 @@ Each reading advances it by one tick, so no result depends on the machine's load
 
 from opaque_ros.arm.control.braking import Brake
 from opaque_ros.arm.control.controller_state import ControllerReport
-from opaque_ros.arm.control.hardware import JointReading
 from opaque_ros.sim.simulation import TICK
 
 PERSON_TIMEOUT = 30.0
@@ -68,17 +67,7 @@ class SteppedHardware:
 
     def peek(self):
         """The present reading, without advancing."""
-        positions, velocities = self.simulation.world.joints()
-        count = len(self.simulation.arm.joints)
-        reference, _ = self.simulation.arm.set_point(self.time)
-        return JointReading(
-            stamp=self.time,
-            positions=positions[:count],
-            velocities=velocities[:count],
-            finger=positions[count],
-            finger_velocity=velocities[count],
-            reference=reference,
-        )
+        return self.simulation.reading()
 
     def send(self, trajectory):
         if trajectory.joints == self.simulation.arm.joints:
@@ -115,6 +104,4 @@ class SteppedHardware:
 
     def _deliver(self, trajectory):
         self.sent.append(trajectory)
-        arm = self.simulation.arm
-        controller = arm if trajectory.joints == arm.joints else self.simulation.fingers
-        controller.follow(trajectory, self.time)
+        self.simulation.follow(trajectory)
