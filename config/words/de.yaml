@@ -160,6 +160,7 @@ words:
   bench_plane_robot: Der Arm bewegt sich
   bench_plane_probe: Bitte antworten Sie vor Ihrem nächsten Zug.
   bench_plane_complete: Das Spiel ist zu Ende
+  bench_plane_last: "Letzter Zug: Sie {you} · Roboter {robot}"
   bench_plane_picture: Die Ziele und der bisherige Weg des Arms
   bench_paused: Pause
   bench_stopped: Angehalten

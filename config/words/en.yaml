@@ -158,6 +158,7 @@ words:
   bench_plane_robot: The arm is moving
   bench_plane_probe: Please answer before you move again.
   bench_plane_complete: Game complete
+  bench_plane_last: "Last move: you {you} · robot {robot}"
   bench_plane_picture: The goals, and the arm's path so far
   bench_paused: Paused
   bench_stopped: Stopped

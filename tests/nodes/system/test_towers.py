@@ -1,12 +1,19 @@
-"""The paper's published towers, rebuilt by the whole running rig."""
+"""The paper's published towers, and a game in a plane between them, on the whole running rig."""
 
 from dataclasses import replace
 
 import pytest
+from sensor_msgs.msg import Joy
+from visualization_msgs.msg import MarkerArray
 
-from opaque_ros.nodes.clients.towers import play_tower, tower_result
+from opaque_ros.nodes.clients.towers import play_tower, rounds_scored, start_tower, tower_result
+from opaque_ros.nodes.common import messages
+from opaque_ros.nodes.common.node import LATCHED
+from opaque_ros.trial.state import Phase
+from opaque_ros.web.screen import PersonMove
 from tests.support.live_rig import live_rig, table_path
 from tests.support.patient_rig import patient_rig
+from tests.support.plane_games import short_table
 
 pytestmark = pytest.mark.system
 
@@ -29,6 +36,38 @@ def test_a_tower_is_not_reported_from_an_outdated_truth(live):
     standing = live.client.truth.standing
     live.client.truth = replace(live.client.truth, standing=("out of date",))
     assert tower_result(live.client).standing == standing
+
+
+def test_a_joystick_steers_the_arm_and_a_move_for_another_round_does_not(live, tmp_path):
+    client, path, markers = live.client, tmp_path / "plane.json", []
+    path.write_text(short_table(steps=2).to_json())
+    joystick = client.node.create_publisher(Joy, messages.JOY, 10)
+    send_move = client.node.publisher(messages.MOVE)
+    client.node.create_subscription(MarkerArray, messages.GOALS, markers.append, LATCHED)
+    client.request(messages.ClearTable)
+    start_tower(client, path, "confused")
+    client.wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)
+
+    def push_right():
+        for axes in ([0.0, 0.0], [-1.0, 0.1]):
+            joystick.publish(Joy(axes=axes))
+            client.spin_for(0.2)
+        return client.trial.placed or client.trial.rounds
+
+    send_move(PersonMove(client.trial.tower, round=1, move="down"))
+    client.wait("the push to count", push_right)
+    client.wait("the second turn", lambda: rounds_scored(client) == 1)
+    joystick.publish(Joy(axes=[-1.0, 0.1]))  # It is still held.
+    client.spin_for(0.2)
+    client.steer("up")
+    client.wait("the end", lambda: rounds_scored(client) == 2)
+
+    game = tower_result(client)
+    assert game.human_moves == ("right", "up")
+    x, y = game.path[-1]
+    side = 0.45 * 0.55
+    assert game.tool == pytest.approx((0.55 - side * y, side * (x - 0.5), 0.1), abs=1e-3)
+    assert [marker.ns for marker in markers[-1].markers].count("goals") == 3
 
 
 @pytest.mark.parametrize("rank", [0, 1, -1], ids=["best", "second best", "worst"])

@@ -2,7 +2,7 @@
 
 import { byId, redrawIfChanged } from "../../shared/dom.js";
 import { drawSteering, showPicture } from "../../shared/plane.js";
-import { translate } from "../../shared/translation.js";
+import { displayName, translate } from "../../shared/translation.js";
 
 // The game and the round on screen. A move names them, so a second press cannot count for the next.
 let due = null;
@@ -21,6 +21,13 @@ export function disableSteering() {
 // `trial` is the trial's public state, whose `plane` must be set.
 export function drawPlane({ tower, rounds, phase, pause, plane }) {
   showPicture(byId("plane"), plane.picture, translate("bench_plane_picture"));
+  const last = rounds.at(-1);
+  byId("rules").textContent = last
+    ? translate("bench_plane_last", {
+        you: displayName(last.person),
+        robot: displayName(last.robot),
+      })
+    : "";
   // The dial is kept from round to round, so that it keeps the focus.
   const { actions, layout } = plane;
   redrawIfChanged("steering", [actions, layout.human_moves, translate("steering")], () =>
