@@ -53,9 +53,9 @@ def format_value(value: object, float_format: str = "") -> str:
 
 def _cell(value: object, float_format: str) -> str:
     if isinstance(value, str):
-        return _text_cell(value)
+        return text_cell(value)
     text = format_value(value, float_format)
-    return text if _is_numeric(value) else _text_cell(text)
+    return text if _is_numeric(value) else text_cell(text)
 
 
 def _is_numeric(value: object) -> bool:
@@ -65,7 +65,8 @@ def _is_numeric(value: object) -> bool:
 
 
 @functools.lru_cache(maxsize=4096)  # Most of a long table's text recurs.
-def _text_cell(text: str) -> str:
+def text_cell(text: str) -> str:
+    """Return text as it is written to a cell."""
     text = _UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", text)
     is_formula = text.lstrip().startswith(_FORMULA_SIGNS) and not _NEGATIVE_NUMBER.fullmatch(text)
     return f"'{text}" if is_formula else text

@@ -1,4 +1,4 @@
-"""`opaque study new`, `schedule`, `preview` and `rehearse`: the work before anyone enrols."""
+"""`opaque study new`, `schedule`, `preview`, `rehearse` and `preregister`: before anyone enrols."""
 
 import argparse
 import functools
@@ -16,7 +16,7 @@ from opaque_ros.cli.printing import announce_written, print_warnings
 from opaque_ros.cli.studies.analyze import analyze_and_print
 from opaque_ros.errors import InputError
 from opaque_ros.games.user_code import reporting_user_errors, split_python_name
-from opaque_ros.io.files import atomic_write, read_bytes
+from opaque_ros.io.files import atomic_write, read_bytes, write_text
 from opaque_ros.io.resources import find_config, shipped_path
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.factorial import Design
@@ -220,3 +220,23 @@ def rehearse(arguments: argparse.Namespace) -> None:
             )
         default_report = None if arguments.json else Path("simulated-report.html")
         analyze_and_print(store, arguments.output or default_report, arguments.json)
+
+
+def add_preregister_arguments(parser: argparse.ArgumentParser) -> None:
+    add_protocol_argument(parser)
+    parser.add_argument(
+        "--output",
+        type=Path,
+        default=Path("preregistration.html"),
+        metavar="FILE",
+        help="an HTML page (default: %(default)s)",
+    )
+
+
+def preregister(arguments: argparse.Namespace) -> None:
+    from opaque_ros.study.analysis.report.preregistration import gaps_of, preregistration_html
+
+    plan = load_plan(arguments.protocol)
+    print_warnings(*gaps_of(plan))
+    write_text(arguments.output, preregistration_html(plan))
+    announce_written("the preregistration", arguments.output)

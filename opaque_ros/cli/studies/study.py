@@ -38,11 +38,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action = add_action("power", "say how many participants an effect needs", power.run)
     power.add_arguments(action, prepare.participant_count)
 
+    action = add_action(
+        "preregister", "write the design and hypotheses up, for a registry", prepare.preregister
+    )
+    prepare.add_preregister_arguments(action)
+
     action = add_action("run", "run a tower study with no ROS installation", bench.run)
     prepare.add_protocol_argument(action)
     bench.add_arguments(action)
 
-    action = add_action("export", "write tidy CSV files and a codebook", data.export)
+    action = add_action("export", "write tidy CSV files, a codebook and an R script", data.export)
     data.add_export_arguments(action)
 
     action = add_action("pay", "list who is owed what, each amount once", data.pay)

@@ -12,15 +12,19 @@ from opaque_ros.errors import InputError
 from opaque_ros.io.files import write_text
 from opaque_ros.io.overwrite_guard import SQLITE_SIGNATURE
 from opaque_ros.study.analysis.data.dataset import Dataset
-from opaque_ros.study.analysis.data.questionnaires import QuestionMeasure, ScaleMeasure
 from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.data.tables.long_or_wide import TableColumns, read_long_or_wide
 from opaque_ros.study.analysis.data.tables.published_layouts import read_published_layout
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
 from opaque_ros.study.analysis.report.builder import Report
-from opaque_ros.study.analysis.report.sections.anova import report_anova, results_sentences
+from opaque_ros.study.analysis.report.sections.anova import report_anova
 from opaque_ros.study.analysis.report.sections.beliefs import report_beliefs
-from opaque_ros.study.analysis.report.sections.driving import report_driving
+from opaque_ros.study.analysis.report.sections.briefings import report_briefings
+from opaque_ros.study.analysis.report.sections.comparisons import (
+    report_comparisons,
+    report_order_effects,
+)
+from opaque_ros.study.analysis.report.sections.hypotheses import report_hypotheses
 from opaque_ros.study.analysis.report.sections.methods import report_methods
 from opaque_ros.study.analysis.report.sections.participants import (
     report_conditions,
@@ -32,20 +36,17 @@ from opaque_ros.study.analysis.report.sections.questionnaires import (
     report_choices,
     report_reliability,
 )
-from opaque_ros.study.analysis.report.sections.towers import report_towers
-from opaque_ros.study.analysis.report.sections.trust import report_trust
 from opaque_ros.study.analysis.stats.anova import SUMS_OF_SQUARES, NotEstimable
 from opaque_ros.study.analysis.stats.cell_means import cell_means
 from opaque_ros.study.analysis.stats.factorial import factorial_analysis
+from opaque_ros.study.protocol.factors import POLICY, TASK
 from opaque_ros.study.protocol.names import as_title
-from opaque_ros.study.protocol.schema import StudyKind
 from opaque_ros.study.store.roster import read_roster
 
-_PUBLISHED_ANALYSES = {
-    StudyKind.TOWERS: report_towers,
-    StudyKind.DRIVING: report_driving,
-    StudyKind.TRUST: report_trust,
-}
+_EXPLORATORY_NOTICE = (
+    "What follows is exploratory: it tests no stated hypothesis, and is not corrected across "
+    "measures or effects."
+)
 _MAX_REASONS_LENGTH = 500
 
 
@@ -158,7 +159,7 @@ def analyze_dataset(dataset: Dataset, source: Path | None = None) -> Analysis:
         raise _nobody_is_complete(dataset)
     report = Report(dataset.title, simulated=dataset.simulated)
     report.record(
-        study=_kind_of(dataset),
+        study=dataset.layout.study,
         simulated=dataset.simulated,
         participants=count,
         incomplete=dataset.incomplete,
@@ -172,36 +173,73 @@ def analyze_dataset(dataset: Dataset, source: Path | None = None) -> Analysis:
     conditions = dataset.sample.roster.plan.conditions if dataset.sample else ()
 
     report_head_count(report, dataset, count)
+    report_hypotheses(report, dataset)
     report_methods(report, dataset)
     report_participants(report, dataset)
     report_conditions(report, conditions)
-    if dataset.replication:
-        _PUBLISHED_ANALYSES[dataset.replication.kind](report, dataset, dataset.replication)
-    _report_measures(report, dataset)
-    report_beliefs(report, dataset.beliefs)
-    if dataset.sample and not dataset.replication:
-        report_incidents(report, dataset)
+    _report_exploration(report, dataset)
     for condition in conditions:
         verdict = f"the {condition.policy} policy {condition.in_words()}"
         report.summary.append(f"In {condition.game}, {verdict}.")
     return Analysis(report, dataset.warnings, source)
 
 
-def _report_measures(report: Report, dataset: Dataset) -> None:
-    """Add a section for each measure, and one for each choice question that gave no measure."""
-    unreported_choices = {question.question_id: question for question in dataset.choices}
-    for measure in dataset.measures:
-        analysis = factorial_analysis(measure)
-        report.heading(as_title(measure.name))
-        report_anova(report, analysis)
-        report.summary.append("\n  ".join(results_sentences(analysis)))
-        if isinstance(measure, ScaleMeasure):
-            report_reliability(report, measure)
-        elif isinstance(measure, QuestionMeasure) and measure.question_id in unreported_choices:
-            report_choices(report, unreported_choices.pop(measure.question_id))
-    for question in unreported_choices.values():
-        report.heading(as_title(question.question_id))
-        report_choices(report, question)
+def _report_exploration(report: Report, dataset: Dataset) -> None:
+    plan = dataset.sample and dataset.sample.roster.plan
+    is_study = bool(plan or dataset.hypotheses)  # Any other table may be of anything.
+    if is_study:
+        report.heading("Exploratory analyses")
+        report.summary.append(_EXPLORATORY_NOTICE)
+        report.paper_paragraph("results", _EXPLORATORY_NOTICE)
+        report.is_exploratory = True
+    unreported = (
+        {question.id: question for _, question in plan.protocol.questions()} if plan else {}
+    )
+    for name, measure in dataset.measures.items():
+        report.heading(measure.spec.title, name=dataset.layout.key(name))
+        if measure.spec.description:
+            report.paragraph(measure.spec.description)
+        if name in dataset.outcomes:
+            _report_outcome(report, dataset, name, is_study)
+        else:
+            report.paragraph("It is a covariate, and is not analysed as an outcome.")
+        if items := dataset.answers.items.get(name):
+            report_reliability(report, measure, items)
+        if answers := dataset.answers.choices.get(measure.spec.source):
+            report_choices(report, unreported.pop(measure.spec.source), answers)
+    for question in unreported.values():
+        if answers := dataset.answers.choices.get(question.id):
+            report.heading(as_title(question.id))
+            report_choices(report, question, answers)
+
+    if plan:
+        types = [name for variant in plan.tables for name in plan.game(variant).types]
+        report_beliefs(report, dataset.answers.beliefs, types)
+    if plan and plan.briefings:
+        report_briefings(report, dataset, plan)
+    if is_study and "reward_scaled" in dataset.measures:
+        report_order_effects(report, dataset.measures["reward_scaled"])
+        report_incidents(report, dataset)
+    overall = report.numbers.get("overall", {})
+    for key, name in dataset.layout.shortcuts.items():
+        if name in overall:
+            report.record(**{key: overall[name]})
+
+
+def _report_outcome(report: Report, dataset: Dataset, name: str, is_study: bool) -> None:
+    measure, layout = dataset.outcomes[name], dataset.layout
+    if dataset.policy_titles and POLICY in measure.factors:
+        measure = measure.relabel(POLICY, dataset.policy_titles)
+    if is_study:
+        report_comparisons(report, measure, layout.key(name))
+    wanted = layout.anova_factors.get(name)
+    if wanted != ():
+        factors = [factor for factor in measure.factors if factor in (wanted or measure.factors)]
+        sentences = report_anova(report, factorial_analysis(measure.by(*factors)), layout)
+        if not (dataset.sample and dataset.hypotheses):  # These would scroll the hypotheses away.
+            report.summary.append("\n  ".join(sentences))
+    if name == "steps_alike" and is_study:
+        report.record(**{name: measure.means_by(TASK).to_dict()})
 
 
 def _import(path: Path, columns: TableColumns | None, options: ReadOptions) -> Dataset:
@@ -228,7 +266,7 @@ def _is_store(path: Path) -> bool:
 def _check_design(path: Path, dataset: Dataset, participants: Sequence[str]) -> Dataset:
     """Refuse a design that a user's table cannot estimate, and mark who is in no measure's test."""
     all_cells = []
-    for measure in dataset.measures:
+    for name, measure in dataset.measures.items():
         try:
             cells = cell_means(measure)
             for effect in cells.fit().effects().values():
@@ -236,18 +274,12 @@ def _check_design(path: Path, dataset: Dataset, participants: Sequence[str]) -> 
                     raise NotEstimable(effect.reason)
         except NotEstimable as error:
             reasons = "; ".join([str(error), *dataset.warnings])
-            raise NotEstimable(f"{path}: there is no ANOVA of {measure.name}: {reasons}") from None
+            raise NotEstimable(f"{path}: there is no ANOVA of {name}: {reasons}") from None
         all_cells.append(cells)
     analysed = {name for cells in all_cells for name in cells.participants}
     gaps = all_cells[0].left_out
     lacking = {name: gaps.get(name, "no values") for name in participants if name not in analysed}
     return replace(dataset, incomplete=dataset.incomplete | lacking)
-
-
-def _kind_of(dataset: Dataset) -> str:
-    if dataset.replication:
-        return dataset.replication.kind.value
-    return StudyKind.CUSTOM.value if dataset.sample else "table"
 
 
 def _nobody_is_complete(dataset: Dataset) -> InputError:

@@ -144,6 +144,17 @@ def measures_of(plan: Plan) -> dict[str, MeasureSpec]:
     }
 
 
+def analysed_measures(plan: Plan) -> dict[str, MeasureSpec]:
+    """`measures_of` without the demographics that no hypothesis names."""
+    hypotheses = plan.design.hypotheses.values()
+    named = {name for stated in hypotheses for name in (stated.measure, *stated.covariates)}
+    return {
+        name: spec
+        for name, spec in measures_of(plan).items()
+        if name in named or spec.times != [Purpose.DEMOGRAPHICS.value]
+    }
+
+
 def form_levels(form: Form, games: Sequence[Play], design: Design) -> Levels:
     """The levels at which a form about these games is answered, with those of its timing."""
     levels = (*form.levels, (WHEN_ASKED, form.purpose.value))

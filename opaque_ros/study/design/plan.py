@@ -4,6 +4,7 @@ import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from opaque_ros.critical import Briefing
 from opaque_ros.games import Game
@@ -80,6 +81,16 @@ class Plan:
     def briefings_by_policy(self) -> dict[str, Briefing]:
         return dict(zip(self.design.levels(POLICY), self.briefings, strict=False))
 
+    @property
+    def briefing_titles(self) -> dict[str, str]:
+        """For each policy, its briefing's file and title or, if those are alike, its whole path."""
+        files = self.protocol.briefings
+        pairs = zip(files, self.briefings, strict=False)
+        titles = [f"{Path(file).stem} ({briefing.title})" for file, briefing in pairs]
+        if len(set(titles)) < len(titles):
+            titles = [f"{number}: {file}" for number, file in enumerate(files, 1)]
+        return dict(zip(self.briefings_by_policy, titles, strict=True))
+
     def variants_of(self, task: str) -> list[str]:
         """The keys of a task in `tables`, one for each length."""
         return list(variants_of(self.protocol, task))
@@ -135,14 +146,18 @@ class Plan:
         return functools.lru_cache(_CACHED_GAMES)(_beliefs)
 
 
-def steps_alike(plan: Plan, play: Play, moves: Sequence[Move]) -> int:
+def steps_alike(
+    plan: Plan, variant: str, policy: str, robot_type: str, moves: Sequence[Move]
+) -> int:
     """Count the steps at which all policies act alike, given this game's human moves and type.
 
     A joint move that was not really made takes its likeliest outcome. The count ends where the
     human's move would not be legal.
     """
-    games = [GameInPlay.begin(table, play.robot_type) for table in plan.tables[play.task].values()]
-    real_situations = plan.begin(play).replaying(moves).trail
+    games = [GameInPlay.begin(table, robot_type) for table in plan.tables[variant].values()]
+    real_situations = (
+        GameInPlay.begin(plan.tables[variant][policy], robot_type).replaying(moves).trail
+    )
     count = 0
     for move, real in zip(moves, real_situations, strict=False):
         if not all(move.human in game.human_actions for game in games):

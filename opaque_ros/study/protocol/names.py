@@ -32,6 +32,11 @@ def in_words(name: str) -> str:
     return name.replace("_", " ").replace(":", " × ")
 
 
+def in_sentence(title: str) -> str:
+    """Write a title for the middle of a sentence. One such as "NASA-TLX" keeps its capital."""
+    return title[:1].lower() + title[1:] if title[1:2].islower() else title
+
+
 def as_title(name: str) -> str:
     """Write a name for use as a heading or a label."""
     return capitalise(in_words(name))

@@ -53,7 +53,10 @@ class Layout:
     shortcuts: dict[str, str] = field(default_factory=dict)
 
     def key(self, name: str) -> str:
-        return self.keys.get(name, name)
+        """The name in the output of a measure, a factor or an interaction such as `a:b`."""
+        return self.keys.get(name) or ":".join(
+            self.keys.get(part, part) for part in name.split(":")
+        )
 
 
 @dataclass(frozen=True)

@@ -154,7 +154,9 @@ def test_a_protocols_names_never_replace_a_built_in_column_or_result(analysis, f
     assert set(pd.read_csv(folder / "rounds.csv").query("policy == 'reds'")["gain"]) == {-5, 5}
     assert analysis.numbers["choices"]["reward"]["all"] == {"Ja": 4, "Nein": 8}
     assert list(analysis.numbers["anova"]["reward_2"]) == ["policy", "gain", "policy:gain"]
-    assert analysis.html.index("Reward 2</h2>") < analysis.html.index("How often each answer")
+    assert analysis.html.index("“Fun?” (exploratory)</h2>") < analysis.html.index(
+        "How often each answer"
+    )
 
 
 def test_the_export_gives_the_stores_anova_and_its_codebook_has_every_column(

@@ -82,7 +82,7 @@ def test_a_rehearsal_reaches_the_report_and_is_marked_simulated_everywhere(
     assert "SIMULATED" in analysis.html
     json.dumps(analysis.numbers, allow_nan=False)
 
-    *tables, codebook = export_study(read_roster(log.path), tmp_path / "export")
+    *tables, _, codebook = export_study(read_roster(log.path), tmp_path / "export")
     explained = {(row["file"], row["column"]) for row in read_csv(codebook)}
     for table in tables:
         rows = read_csv(table)

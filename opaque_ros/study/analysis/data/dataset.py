@@ -1,33 +1,15 @@
 """What an importer produces from a store or a table, and all that a report reads."""
 
+import functools
 from dataclasses import dataclass, field
 
-from opaque_ros.study.analysis.data.games import GameResult
-from opaque_ros.study.analysis.data.measure import Measure
-from opaque_ros.study.analysis.data.paper_questions import TrustAnswers
-from opaque_ros.study.analysis.data.questionnaires import ChoiceAnswers, ReportedBelief
+from opaque_ros.study.analysis.data.games import PlayedGame
+from opaque_ros.study.analysis.data.measure import PARTICIPANT, Measure, varying_measure
+from opaque_ros.study.analysis.data.questionnaires import Answers
 from opaque_ros.study.analysis.data.sample import Sample
-from opaque_ros.study.protocol.schema import Margins, StudyKind
-
-
-@dataclass(frozen=True)
-class Replication:
-    """What is needed to repeat a published analysis: that of the tower, driving or trust study.
-
-    Attributes:
-        measures: the paper's dependent variables, by name.
-        reward_scale: what 0 and 1 mean in `reward_scaled`, as a clause for the report.
-        margins: those of the equivalence tests.
-        chance: the probability of guessing the robot's type at random.
-        trust: the answers about each query state, in the trust study.
-    """
-
-    kind: StudyKind
-    measures: dict[str, Measure]
-    reward_scale: str = ""
-    margins: Margins = field(default_factory=Margins)
-    chance: float = 0.5
-    trust: TrustAnswers | None = None
+from opaque_ros.study.design.measures import BEFORE_ANY_GAME, WHEN_ASKED, MeasureSpec
+from opaque_ros.study.protocol.hypotheses import Hypothesis
+from opaque_ros.study.protocol.presets import Layout
 
 
 @dataclass(frozen=True)
@@ -35,12 +17,11 @@ class Dataset:
     """A study's data, ready for analysis.
 
     Attributes:
-        measures: those that are analysed by their factors alone.
-        replication: set if the study has the design of one of the papers.
-        games: the finished games of the participants who are analysed.
-        games_left_out: the finished games of all other participants in a store.
-        choices: the answers to multiple-choice questions.
-        beliefs: the answers to belief probes.
+        measures: the long table of the participants who are analysed, split by measure.
+        specs: those of the measures that hypotheses may name, whether or not they have values.
+        policy_titles: what to call each policy, where its name would tell a reader nothing.
+        games: every finished game in a store, whether or not its participant is analysed.
+        answers: what a store's questionnaires give besides measures.
         sample: everyone who enrolled, if the data come from a store.
         incomplete: for each participant who lacks data, what they lack.
         excluded: for each participant whom the protocol's rules exclude, the reason.
@@ -48,26 +29,31 @@ class Dataset:
     """
 
     title: str
-    measures: tuple[Measure, ...] = ()
-    replication: Replication | None = None
-    games: tuple[GameResult, ...] = ()
-    games_left_out: tuple[GameResult, ...] = ()
-    choices: tuple[ChoiceAnswers, ...] = ()
-    beliefs: tuple[ReportedBelief, ...] = ()
+    measures: dict[str, Measure]
+    specs: dict[str, MeasureSpec] = field(default_factory=dict)
+    hypotheses: dict[str, Hypothesis] = field(default_factory=dict)
+    layout: Layout = field(default_factory=lambda: Layout(study="table"))
+    policy_titles: dict[str, str] = field(default_factory=dict)
+    games: tuple[PlayedGame, ...] = ()
+    answers: Answers = field(default_factory=Answers)
     sample: Sample | None = None
     incomplete: dict[str, str] = field(default_factory=dict)
     excluded: dict[str, str] = field(default_factory=dict)
     simulated: bool = False
     warnings: tuple[str, ...] = ()
 
-    @property
-    def all_measures(self) -> tuple[Measure, ...]:
-        """Those of a replication, and then the others."""
-        replicated = self.replication.measures.values() if self.replication else ()
-        return (*replicated, *self.measures)
+    @functools.cached_property
+    def outcomes(self) -> dict[str, Measure]:
+        """The measures without the pre-tests that a hypothesis uses as covariates."""
+        outcomes = dict(self.measures)
+        covariates = {name for stated in self.hypotheses.values() for name in stated.covariates}
+        for name in covariates & outcomes.keys():
+            measure = outcomes[name]
+            later = measure.rows[~measure.rows[WHEN_ASKED].isin(BEFORE_ANY_GAME)]
+            outcomes[name] = varying_measure(measure.spec, later, measure.between)
+        return {name: measure for name, measure in outcomes.items() if len(measure.rows)}
 
     def count_participants(self) -> int:
         """Count those who are in at least one test."""
-        measured = {row.participant for measure in self.all_measures for row in measure.values}
-        players = {game.participant for game in self.games}
-        return len(players | measured.difference(self.incomplete))
+        columns = (measure.rows[PARTICIPANT].unique() for measure in self.measures.values())
+        return len(set().union(*columns).difference(self.incomplete))

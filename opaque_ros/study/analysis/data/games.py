@@ -1,16 +1,33 @@
-"""The result of each game that was played, and the measures that are taken from those results."""
+"""The outcome of each game: its reward, its response time, and any guess or rating after it."""
 
 import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median
+from typing import Any, NamedTuple
 
 from opaque_ros.games import Game
-from opaque_ros.study.analysis.data.measure import Measure, Measurement
-from opaque_ros.study.design.steps import Levels
-from opaque_ros.study.protocol.schema import StudyKind
+from opaque_ros.study.analysis.data.measure import Measurement
+from opaque_ros.study.design.measures import PAIR_PREFERENCE
+from opaque_ros.study.design.plan import Plan, steps_alike
+from opaque_ros.study.design.steps import Form, Levels, Play
+from opaque_ros.study.protocol.factors import POLICY, Purpose
+from opaque_ros.study.protocol.questions import DEFAULT_POINTS
+from opaque_ros.study.protocol.schema import QuestionTexts
+from opaque_ros.study.store.participant import Participant
+from opaque_ros.study.store.responses import StepResult
+
+_Anchors = tuple[str, ...]
+"""The words at the two ends of a rating scale."""
+
+
+class PlayedGame(NamedTuple):
+    """A finished game. `outcome` has its measures and its columns of the export, by name."""
+
+    participant: str
+    play: Play
+    outcome: dict[str, Any]
 
 
 def reward_scale(game: Game) -> tuple[float, float]:
@@ -35,95 +52,98 @@ def reward_scale(game: Game) -> tuple[float, float]:
     return lowest, (highest - lowest) or 1.0
 
 
-_PAPER_FACTORS = ("algorithm", "task", "robot_type")
+def played_games(plan: Plan, participants: Sequence[Participant]) -> Iterator[PlayedGame]:
+    """Yield every finished game but the practice."""
+    scales = {variant: reward_scale(plan.game(variant)) for variant in plan.tables}
+    anchors = _preference_anchors(participants)
+    count_steps_alike = functools.cache(functools.partial(steps_alike, plan))  # Games recur.
+    for participant in participants:
+        games = {}
+        for position, play, result in participant.plays():
+            (lowest, span), reward = scales[play.variant], result.reward
+            outcome = {
+                "reward": reward,
+                "reward_scaled": (reward - lowest) / span,
+                "moves": len(result.moves),
+                "human_blocks": [move.human for move in result.moves],
+                "robot_blocks": [move.robot for move in result.moves],
+                "takeovers": sum(move.takeover for move in result.moves),
+                "move_seconds": None if participant.enrolment.simulated else _move_seconds(result),
+            }
+            if "steps_alike" in plan.design.layout.columns:
+                outcome["steps_alike"] = count_steps_alike(
+                    play.variant, play.algorithm, play.robot_type, result.moves
+                )
+            games[position] = PlayedGame(participant.id, play, outcome)
+        _add_guesses_and_preferences(participant, games, anchors)
+        yield from games.values()
 
 
-@dataclass(frozen=True)
-class GameResult:
-    """One finished game, from a store or from a row of a table.
+def game_measurements(
+    participant: str,
+    number: int | None,
+    levels: Levels,
+    outcome: Mapping[str, Any],
+    names: Iterable[str],
+) -> Iterator[Measurement]:
+    """Yield a game's rows of the long table, for those of the named measures that it has."""
+    takeovers = outcome["takeovers"]
+    for name in names:
+        value = outcome.get(name)
+        if value is None:
+            continue
+        if name == PAIR_PREFERENCE:  # It is about both policies.
+            of_pair = tuple(level for level in levels if level[0] != POLICY)
+            yield Measurement(participant, name, value, of_pair, number)
+        else:
+            yield Measurement(participant, name, value, levels, number, takeovers)
 
-    Attributes:
-        number: its position among the participant's games, from 1, if that is known.
-        algorithm: the name of the robot's policy.
-        reward_scaled: the reward on a scale from 0 to 1 that all conditions share.
-        guess: the robot type that the participant guessed after a tower.
-        preference: a drive's rating from 1 to 7, or that of a tower's pair with 7 for opaque.
-        takeovers: the number of rounds in which a supervisor overruled the policy.
-        steps_alike: the number of a drive's steps in which both algorithms would act alike.
-        levels: those of the protocol's factors.
+
+def _move_seconds(result: StepResult) -> float | None:
+    seconds = [timing.seconds for timing in result.timings if timing.is_reaction]
+    return median(seconds) if seconds else None
+
+
+def _add_guesses_and_preferences(
+    participant: Participant, games: Mapping[int, PlayedGame], anchors: _Anchors
+) -> None:
+    """These go by their place in the agenda, as a store of version 1 has no `Form.about`."""
+    unrated: list[PlayedGame] = []
+    for position, (step, result) in enumerate(
+        zip(participant.agenda, participant.results, strict=False)
+    ):
+        if isinstance(step, Play):
+            if position in games:
+                unrated.append(games[position])
+        elif step.purpose is Purpose.GUESS:
+            (guess,), (_, play, outcome) = result.answers.values(), unrated[-1]
+            outcome |= {"guess": guess, "correct_guess": float(guess == play.robot_type)}
+        elif step.purpose is Purpose.PREFERENCE:
+            (question,), is_pair = step.questions, len(unrated) == 2
+            rating = float(result.answers[question.id])
+            # A pair's scale runs from its first robot to its second, and 7 is to favour the opaque.
+            ends_on_transparent = is_pair and unrated[-1].play.algorithm != "opaque"
+            if ends_on_transparent != _are_swapped(question.scale or (), anchors):
+                rating = DEFAULT_POINTS + 1 - rating
+            for game in unrated:
+                game.outcome[PAIR_PREFERENCE if is_pair else "preference"] = rating
+            unrated = []
+
+
+def _preference_anchors(participants: Iterable[Participant]) -> _Anchors:
+    """Return the direction in which to read preferences: that of the scale as it was first shown.
+
+    If that is the default scale with its ends swapped, it is the default's direction.
     """
-
-    participant: str
-    number: int | None
-    task: str
-    algorithm: str
-    robot_type: str
-    reward: float
-    reward_scaled: float
-    guess: str = ""
-    preference: float | None = None
-    takeovers: int = 0
-    steps_alike: int | None = None
-    levels: Levels = ()
-
-    @property
-    def correct_guess(self) -> float | None:
-        """1 or 0, or None unless both the guess and the type are known."""
-        return float(self.guess == self.robot_type) if self.guess and self.robot_type else None
-
-    @functools.cached_property
-    def condition(self) -> dict[str, str]:
-        """The levels of the three factors that the papers' studies have."""
-        return {factor: getattr(self, factor) or "not given" for factor in _PAPER_FACTORS}
+    for participant in participants:
+        for step in participant.agenda[: len(participant.results)]:
+            if isinstance(step, Form) and step.purpose is Purpose.PREFERENCE:
+                shown, default = step.questions[0].scale or (), QuestionTexts.preference_scale
+                return default if _are_swapped(shown, default) else shown
+    return ()
 
 
-def game_measure(games: Sequence[GameResult], attribute: str, description: str = "") -> Measure:
-    """Take one attribute of the games as a measure, by those of the papers' factors that vary."""
-    values = [
-        Measurement(game.participant, game.condition, value)
-        for game in games
-        if (value := getattr(game, attribute)) is not None
-    ]
-    within = tuple(
-        factor for factor in _PAPER_FACTORS if len({game.condition[factor] for game in games}) > 1
-    )
-    return Measure(attribute, values, within, description=description)
-
-
-def paper_game_measures(kind: StudyKind, games: Sequence[GameResult]) -> dict[str, Measure]:
-    """Return the dependent variables of the tower or the driving study, by name."""
-    scale = "The reward from 0, the lowest score that the rules allow, to 1, the highest."
-    accuracy = "The share of guesses that named the robot's true type."
-    preference = game_measure(games, "preference", "A drive's rating, from 1 to 7.")
-    if kind is StudyKind.TOWERS:  # Both towers of a pair share one rating.
-        preference = replace(
-            preference.by("robot_type"),
-            name="preference_for_opaque",
-            description="A pair's rating, from 1 for the transparent robot to 7 for the opaque.",
-        )
-    measures = (
-        game_measure(games, "reward", "A game's points."),
-        game_measure(games, "reward_scaled", scale),
-        game_measure(games, "correct_guess", accuracy),
-        preference,
-    )
-    return {measure.name: measure for measure in measures}
-
-
-def reward_by_half(games: Sequence[GameResult]) -> Measure:
-    """Return the scaled reward by `algorithm` and by `half`, which is "earlier" or "later".
-
-    The halves are those of a participant's games with one algorithm. A middle game is in neither.
-    """
-    numbered = [(game.number, game) for game in games if game.number]
-    numbers_played = defaultdict(list)
-    for number, game in numbered:
-        numbers_played[game.participant, game.algorithm].append(number)
-    values = []
-    for number, game in numbered:
-        middle = median(numbers_played[game.participant, game.algorithm])
-        if number != middle:
-            half = "earlier" if number < middle else "later"
-            levels = {"algorithm": game.algorithm, "half": half}
-            values.append(Measurement(game.participant, levels, game.reward_scaled))
-    return Measure("reward_scaled", values, within=("algorithm", "half"))
+def _are_swapped(shown: _Anchors, anchors: _Anchors) -> bool:
+    if shown == anchors:
+        return False
+    return list(map(str.casefold, reversed(shown))) == list(map(str.casefold, anchors))

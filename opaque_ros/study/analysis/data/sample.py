@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from statistics import median
 
-from opaque_ros.study.design.steps import Form
+from opaque_ros.study.design.steps import Form, Step
 from opaque_ros.study.protocol.factors import EXPOSURE, Purpose
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.store.participant import Participant, Status
+from opaque_ros.study.store.responses import FORCED
 from opaque_ros.study.store.roster import Roster, status_of
 
 ANALYSED = "analysed"
@@ -92,6 +93,27 @@ class Sample:
         if self.roster.simulated or not self.analysed:
             return None
         return median(participant.minutes for participant in self.analysed)
+
+    @functools.cached_property
+    def move_clocks(self) -> Counter[str]:
+        """The analysed participants' choices of move, counted by the clock that timed them."""
+        games = (result for participant in self.analysed for _, _, result in participant.plays())
+        clocks = (timing.clock for game in games for timing in game.timings)
+        return Counter(clock for clock in clocks if clock != FORCED)
+
+    @functools.cached_property
+    def steps(self) -> list[tuple[Step, int]]:
+        """The analysed participants' steps, each with the number of times that it was taken."""
+        # Agendas share their steps, and hashing one by its contents is slow.
+        steps = {id(step): step for person in self.analysed for step in person.agenda}
+        counts = Counter(id(step) for person in self.analysed for step in person.agenda)
+        return [(step, counts[key]) for key, step in steps.items()]
+
+    def questions_shown(self, purpose: Purpose) -> list[Question]:
+        """Return the first question of each form with this purpose, once for each wording."""
+        forms = (step for step, _ in self.steps if isinstance(step, Form))
+        questions = (form.questions[0] for form in forms if form.purpose is purpose)
+        return list({(question.text, question.scale): question for question in questions}.values())
 
     @functools.cached_property
     def demographics(self) -> list[Demographic]:

@@ -5,10 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from opaque_ros.study.design.measures import true_type
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.protocol.factors import ROBOT_TYPE
-from opaque_ros.study.protocol.markup import describe_anchors as describe_anchors
-from opaque_ros.study.protocol.markup import plain_text as plain_text
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.scales import ScoreMethod
 from opaque_ros.study.store.responses import FormResponse
@@ -62,12 +60,8 @@ def probe_answers(plan: Plan, response: FormResponse) -> Iterator[ProbeAnswer]:
         if not question.probe:
             continue
         if shares := question.shares(response.answers[question.id]):
-            yield ProbeAnswer(question, shares, _true_type(response), _model_belief(plan, response))
-
-
-def _true_type(response: FormResponse) -> str:
-    types = {play.robot_type for play, _ in response.games}
-    return types.pop() if len(types) == 1 else dict(response.form.levels).get(ROBOT_TYPE, "")
+            robot_type = true_type(response.form, (play for play, _ in response.games))
+            yield ProbeAnswer(question, shares, robot_type, _model_belief(plan, response))
 
 
 def _model_belief(plan: Plan, response: FormResponse) -> dict[str, float]:

@@ -111,7 +111,7 @@ _MEANINGS = {
         "choice nor timed."
     ),
     "moves_before": "How many moves of the game had been made.",
-    "value": "The answer as a number, turned round if the question is reversed.",
+    "value": "The measure's value, or the answer as a number, turned round if it is reversed.",
     "part_of": "The scored scale that this is an item of.",
     "passed_check": "For an attention check, whether the answer was the expected one.",
     "probe": "How the belief was asked for: guess, slider or shares.",

@@ -10,6 +10,7 @@ from opaque_ros.io.files import read_bytes, write_private_folder
 from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.export.codebook import CODEBOOK_FILE
 from opaque_ros.study.analysis.export.payments import KEY_FILE
+from opaque_ros.study.analysis.export.r_script import R_SCRIPT_FILE, r_script
 from opaque_ros.study.analysis.export.tables import ExportRow, ExportTables
 from opaque_ros.study.store.roster import Roster
 
@@ -20,7 +21,7 @@ _OLD_PAYMENT_LISTS = "prolific-*.txt"
 
 
 def export_study(roster: Roster, folder: Path) -> list[Path]:
-    """Write every table that has rows, and the codebook. Return the paths, with the codebook last.
+    """Write every table that has rows, analysis.R and the codebook. Return the paths in that order.
 
     Nothing is left of an earlier export to the folder, which may hold someone who has withdrawn.
 
@@ -28,7 +29,8 @@ def export_study(roster: Roster, folder: Path) -> list[Path]:
         InputError: if the folder holds a platform's ids, or a file cannot be written.
     """
     _check_holds_no_ids(folder)
-    tables = ExportTables(dataset_from_roster(roster))
+    dataset = dataset_from_roster(roster)
+    tables = ExportTables(dataset)
     texts, codebook_rows = {}, []
     for name, rows in tables.by_file_name().items():
         if not rows:
@@ -37,9 +39,15 @@ def export_study(roster: Roster, folder: Path) -> list[Path]:
         header = [*columns, "simulated"]
         texts[name] = csv_text(header, ([*map(row.get, columns), roster.simulated] for row in rows))
         codebook_rows += [(name, column, tables.codebook.meanings[column]) for column in header]
+    if dataset.measures:
+        texts[R_SCRIPT_FILE] = r_script(dataset, roster.plan.design.between, tables.long_columns)
     if texts:
         texts[CODEBOOK_FILE] = csv_text(_CODEBOOK_HEADER, codebook_rows)
-    write_private_folder(folder, texts, _earlier_export(folder))
+    earlier = _earlier_export(folder)
+    # A script is not listed as replaceable while there is data, as its reader may have edited it.
+    if "long.csv" in earlier and not texts:
+        earlier.add(R_SCRIPT_FILE)
+    write_private_folder(folder, texts, earlier)
     return [folder / name for name in texts]
 
 

@@ -2,27 +2,45 @@
 
 import functools
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timezone
-from statistics import fmean
 
 from opaque_ros.study.analysis.data.dataset import Dataset
-from opaque_ros.study.analysis.data.measure import Measure
+from opaque_ros.study.analysis.data.measure import GAME, MEASURE, PARTICIPANT, VALUE, Measure
+from opaque_ros.study.analysis.data.questionnaires import QUERY_STATE
 from opaque_ros.study.analysis.data.sample import between_levels, demographic_answers
 from opaque_ros.study.analysis.data.scoring import probe_answers, score_scales
 from opaque_ros.study.analysis.export.codebook import Codebook
+from opaque_ros.study.design.measures import MOVE_NUMBER, ORDER_IN_PAIR, STATE_CLASS, WHEN_ASKED
 from opaque_ros.study.design.steps import Play
-from opaque_ros.study.protocol.factors import EXPOSURE, GAME_FACTORS
+from opaque_ros.study.protocol.factors import (
+    EXPOSURE,
+    GAME_FACTORS,
+    LENGTH,
+    POLICY,
+    ROBOT_TYPE,
+    TASK,
+    Purpose,
+)
 from opaque_ros.study.protocol.names import in_words
 from opaque_ros.study.protocol.questions import Question
-from opaque_ros.study.protocol.schema import PayRule, StudyKind
+from opaque_ros.study.protocol.schema import PayRule
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.responses import FORCED, FormResponse
 
 ExportRow = dict[str, object]
 
-_GAME_NOUNS = {StudyKind.TOWERS: "tower", StudyKind.DRIVING: "drive"}
 _TIME_DECIMALS = 3
+_LONG_COLUMNS = {
+    WHEN_ASKED: "The point in the study at which the question was asked.",
+    ORDER_IN_PAIR: "For a question after a pair of games, the levels of the first and the second.",
+    MOVE_NUMBER: "For a question between moves, the move that it followed, from 1.",
+    STATE_CLASS: "critical if either policy holds the query state critical, and else ordinary.",
+    QUERY_STATE: "The key of the state that was asked about.",
+    MEASURE: "The measure's name, as in the protocol's hypotheses.",
+}
+"""Those of long.csv that only it has."""
 _PAY_RULES = {
     PayRule.FULL: "the whole base, and bonuses so far",
     PayRule.PRORATED: "the base times the share of steps done, and bonuses so far",
@@ -39,8 +57,8 @@ class ExportTables:
         self._dataset = dataset
         self._sample = dataset.sample
         self._plan = dataset.sample.roster.plan
-        self._kind = self._plan.protocol.kind
-        self._game_noun = _GAME_NOUNS.get(self._kind, "game")
+        self._layout = dataset.layout
+        self._game_noun = dataset.layout.game
         self._factor_columns = {name: self._add_factor(name) for name in self._plan.design.factors}
 
     def by_file_name(self) -> dict[str, list[ExportRow]]:
@@ -54,8 +72,18 @@ class ExportTables:
             "wide": self._wide(),
             "faults": self._faults(),
             "payments": self._payments(),
+            "long": self._long(),
         }
         return {f"{name}.csv": list(rows) for name, rows in tables.items()}
+
+    @functools.cached_property
+    def long_columns(self) -> dict[str, str]:
+        """The column of long.csv for each factor, and for the measure's name."""
+        added = {
+            name: self.codebook.add(("long", name), name, meaning)
+            for name, meaning in _LONG_COLUMNS.items()
+        }
+        return self._factor_columns | added
 
     # The tables.
 
@@ -75,26 +103,11 @@ class ExportTables:
             }
 
     def _games(self) -> Iterator[ExportRow]:
-        all_games = self._dataset.games + self._dataset.games_left_out
-        results = {(game.participant, game.number): game for game in all_games}
-        for participant in self._sample.enrolled:
-            for _, play, played in participant.plays():
-                game = results[participant.id, play.number]
-                row = self._game_columns(participant, play)
-                row |= {"reward": game.reward, "reward_scaled": game.reward_scaled}
-                if self._kind is StudyKind.TOWERS:
-                    row |= {
-                        "human_blocks": " ".join(move.human for move in played.moves),
-                        "robot_blocks": " ".join(move.robot for move in played.moves),
-                        "guess": game.guess,
-                        "preference_for_opaque": game.preference,
-                        "takeovers": game.takeovers,
-                    }
-                elif self._kind is StudyKind.DRIVING:
-                    row |= {"preference": game.preference, "steps_alike": game.steps_alike}
-                else:
-                    row |= {"moves": len(played.moves), "takeovers": game.takeovers}
-                yield row | self._status_columns(participant)
+        columns = ("reward", "reward_scaled", *self._layout.columns)
+        for name, play, outcome in self._dataset.games:
+            participant = self._sample.roster.participants[name]
+            row = {column: outcome.get(column) for column in columns}
+            yield self._game_columns(participant, play) | row | self._status_columns(participant)
 
     def _rounds(self) -> Iterator[ExportRow]:
         has_outcomes = not all(self._plan.game(variant).is_plain for variant in self._plan.tables)
@@ -171,14 +184,26 @@ class ExportTables:
     def _wide(self) -> Iterator[ExportRow]:
         """A row per analysed participant and a column per cell, as JASP and SPSS want."""
         cell_means: dict[str, dict[str, float]] = {}
-        for measure in self._dataset.all_measures:
-            cell_means |= self._cell_mean_columns(measure)
+        for measure in self._dataset.measures.values():
+            if measure.spec.times != [Purpose.DEMOGRAPHICS.value]:
+                cell_means |= self._cell_mean_columns(measure)
         for participant in self._sample.analysed:
             row: ExportRow = {"participant": participant.id, **self._group_columns(participant)}
             for question, answer in demographic_answers(participant):
                 meaning = f"The answer to “{question.text}”"
                 row[self.codebook.add(("demographic", question.id), question.id, meaning)] = answer
             yield row | {column: means.get(participant.id) for column, means in cell_means.items()}
+
+    def _long(self) -> Iterator[ExportRow]:
+        """A row per value that is analysed, as the report and analysis.R read them."""
+        columns = {PARTICIPANT: "participant", **self.long_columns, VALUE: "value"}
+        if self._plan.tables:
+            columns[GAME] = self._game_noun
+        for measure in self._dataset.measures.values():
+            rows = measure.rows[[column for column in columns if column in measure.rows]]
+            cells = rows.astype(object).where(rows.notna(), None).to_numpy()
+            names = [columns[column] for column in rows]
+            yield from (dict(zip(names, row, strict=True)) for row in cells)
 
     def _faults(self) -> Iterator[ExportRow]:
         for participant in self._sample.enrolled:
@@ -230,7 +255,7 @@ class ExportTables:
             "form": form.purpose.value,
         }
         levels = participant.levels | dict(form.levels)
-        if self._kind is StudyKind.TRUST:
+        if self._plan.briefings:
             return row | {"exposure": form.exposure, "policy": form.policy or levels.get("policy")}
         row[self._game_noun] = max(form.about, default=None)
         row["moves_before"] = response.moves_before
@@ -238,14 +263,16 @@ class ExportTables:
 
     def _game_columns(self, participant: Participant, play: Play) -> ExportRow:
         row: ExportRow = {"participant": participant.id, self._game_noun: play.number}
-        if self._kind is StudyKind.TOWERS:
-            return row | {"algorithm": play.algorithm, "robot_type": play.robot_type}
-        if self._kind is StudyKind.DRIVING:
-            row |= {"algorithm": play.algorithm, "task": play.task}
-            return row | {"robot_type": play.robot_type}
-        row |= {"policy": play.algorithm, "robot_type": play.robot_type, "task": play.task}
-        row["length"] = self._plan.table(play).game.steps
-        return row | {self._factor_columns[factor]: level for factor, level in play.levels}
+        length = self._plan.table(play).game.steps
+        levels = {
+            POLICY: play.algorithm,
+            ROBOT_TYPE: play.robot_type,
+            TASK: play.task,
+            LENGTH: length,
+        }
+        row |= {self._layout.key(name): levels[name] for name in self._layout.factors or levels}
+        text_levels = (pair for pair in play.levels if pair[0] not in levels)
+        return row | {self._factor_columns[factor]: level for factor, level in text_levels}
 
     def _group_columns(self, participant: Participant) -> ExportRow:
         levels = between_levels(participant)
@@ -270,19 +297,22 @@ class ExportTables:
 
     def _cell_mean_columns(self, measure: Measure) -> dict[str, dict[str, float]]:
         """Return a column for each within cell that has values, with every participant's mean."""
-        values = measure.values_by_cell()
+        name, by_cell = measure.spec.name, defaultdict[tuple[str, ...], dict[str, float]](dict)
+        for (participant, _, *levels), mean in (
+            measure.means_by(PARTICIPANT, MEASURE, *measure.within).to_dict().items()
+        ):
+            by_cell[tuple(levels)][participant] = mean
         columns = {}
         for cell in itertools.product(*map(measure.levels_of, measure.within)):
-            means = {name: fmean(cells[cell]) for name, cells in values.items() if cell in cells}
-            if not means:
+            if cell not in by_cell:
                 continue
             condition = "".join(
                 f", with {in_words(factor)} {level}"
                 for factor, level in zip(measure.within, cell, strict=True)
             )
-            meaning = f"The participant's mean of {measure.name}{condition}. {measure.description}"
-            key = (measure.name, *cell)
-            columns[self.codebook.add(("mean", key), "_".join(key), meaning)] = means
+            meaning = f"The participant's mean of {name}{condition}. {measure.spec.description}"
+            key = (name, *cell)
+            columns[self.codebook.add(("mean", key), "_".join(key), meaning)] = by_cell[cell]
         return columns
 
     # Columns that the protocol names.
@@ -291,7 +321,7 @@ class ExportTables:
         factor = self._plan.design.factors[name]
         scope = "between" if factor.between else "within"
         meaning = f"A factor {scope} participants: {', '.join(factor.levels)}."
-        has_column = name in GAME_FACTORS or (name == EXPOSURE and self._kind is StudyKind.TRUST)
+        has_column = name in GAME_FACTORS or (name == EXPOSURE and self._plan.briefings)
         if has_column:
             self.codebook.meanings[name] += f" {meaning}"
             return name

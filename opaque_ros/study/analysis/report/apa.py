@@ -86,12 +86,17 @@ def format_mean(sample: Descriptives, decimals: int = _DECIMALS) -> str:
     return mean if sample.sd is None else f"{mean}, SD = {number(sample.sd, decimals)}"
 
 
+def format_df(dfs: Sequence[float]) -> str:
+    """Such as "1.62, 16.20" or "2, 20"."""
+    return ", ".join(f"{df:.2f}".removesuffix(".00") for df in dfs)
+
+
 def format_f_test(effect: AnovaEffect) -> str:
     """Such as "F(1.62, 16.20) = 9.17, p = .013, partial η² = .48", with corrected df and p."""
-    corrected_df = (f"{df * (effect.epsilon or 1):.2f}".removesuffix(".00") for df in effect.df)
+    corrected_df = format_df([df * (effect.epsilon or 1) for df in effect.df])
     size = bounded(effect.partial_eta_squared).text
     effect_size = "partial η² < .01" if size == ".00" else f"partial η² = {size}"
-    statistic = f"F({', '.join(corrected_df)}) = {number(effect.F)}"
+    statistic = f"F({corrected_df}) = {number(effect.F)}"
     return f"{statistic}, {format_p(effect.p_corrected)}, {effect_size}"
 
 
@@ -100,25 +105,6 @@ def format_t_test(test: TTest, p: float | None, decimals: int = _DECIMALS) -> st
     low, high = number_pair(test.interval, decimals)
     estimate = f"difference = {number(test.difference, decimals)}, 95% CI [{low}, {high}]"
     return f"{estimate}, t({test.df}) = {number(test.t)}, {format_p(p)}, d = {number(test.d)}"
-
-
-def format_as_published(test: TTest | AnovaEffect) -> str:
-    """Such as "t(12) = -0.331, p = .746": uncorrected and to three decimals, as in the papers."""
-    if isinstance(test, TTest):
-        if test.t is None:
-            return "no variance to test"
-        return f"t({test.df}) = {test.t:.3f}, {format_p(test.p)}"
-    if test.F is None:
-        return test.reason
-    return f"F({test.df[0]}, {test.df[1]}) = {test.F:.3f}, {format_p(test.p)}"
-
-
-def equivalence_sentence(test: TTest, unit: str) -> str:
-    verdict = "are" if is_significant(test.equivalence_p) else "are not shown to be"
-    return (
-        f"Within ±{test.margin:g} {unit}, the two {verdict} about equal (two one-sided tests, "
-        f"{format_p(test.equivalence_p)})."
-    )
 
 
 def series(items: Sequence[str], conjunction: str = "and") -> str:

@@ -40,16 +40,18 @@ class Report:
     Attributes:
         summary: the main findings as sentences, for a terminal.
         numbers: every result as plain data, for JSON.
+        is_exploratory: whether the sections that follow are marked as exploratory.
     """
 
     def __init__(self, title: str, *, simulated: bool) -> None:
         self.summary: list[str] = []
         self.numbers: dict[str, Any] = {}
+        self.is_exploratory = False
         self._title = title
         self._simulated = simulated
         self._parts: list[Part | _UndrawnFigure] = []
         self._paper_paragraphs: dict[str, list[str]] = {}
-        self._heading = ""
+        self._heading = self._section_name = ""
         self._file_names = set(RESERVED_NAMES)
         if simulated:
             self.summary.append(_SIMULATED_NOTICE)
@@ -60,25 +62,28 @@ class Report:
         for key, result in to_plain(results).items():
             self.numbers[key] = self.numbers[key] | result if key in self.numbers else result
 
-    def heading(self, text: str) -> None:
-        self._heading = text
-        self._parts.append(Heading(text))
+    def heading(self, text: str, name: str = "") -> None:
+        """Begin a section. Its files are named for `name`, or else for the heading."""
+        self._heading, self._section_name = text, name or text
+        self._parts.append(Heading(f"{text} (exploratory)" if self.is_exploratory else text))
 
     def warning(self, text: str) -> None:
         self._parts.append(Paragraph(text, warning=True))
 
-    def paragraph(self, text: str) -> None:
-        self._parts.append(Paragraph(text))
+    def paragraph(self, text: str, lead: str = "") -> None:
+        self._parts.append(Paragraph(text, lead=lead))
 
     def finding(self, text: str) -> None:
         """Add a paragraph that is also in the summary."""
         self.summary.append(text)
         self.paragraph(text)
 
-    def paper_paragraph(self, section: Literal["methods", "results"], text: str) -> None:
+    def paper_paragraph(
+        self, section: Literal["methods", "results"], text: str, lead: str = ""
+    ) -> None:
         """Add a paragraph that is also in the plain text for a paper."""
-        self._paper_paragraphs.setdefault(section, []).append(text)
-        self.paragraph(text)
+        self._paper_paragraphs.setdefault(section, []).append(f"{lead} {text}".strip())
+        self.paragraph(text, lead)
 
     def table(
         self,
@@ -131,7 +136,7 @@ class Report:
 
     def _claim_file_name(self, name: str) -> str:
         """Return a new name that is plain enough for LaTeX and for every file system."""
-        words = f"{self._heading[:_MAX_HEADING_IN_FILE_NAME]} {name}".casefold()
+        words = f"{self._section_name[:_MAX_HEADING_IN_FILE_NAME]} {name}".casefold()
         if self._simulated:
             words = f"simulated {words}"
         in_ascii = unicodedata.normalize("NFKD", words).encode("ascii", "ignore").decode()

@@ -77,6 +77,8 @@ def _render(part: Part) -> str:
             return _command("section*", _escape(part.text))
         case Paragraph(warning=True):
             return _command("textbf", _escape(part.text))
+        case Paragraph(lead=lead) if lead:
+            return f"{_command('textbf', _escape(lead))} {_prose(part.text)}"
         case Paragraph():
             return _prose(part.text)
         case Table():

@@ -36,6 +36,8 @@ class Paragraph:
     kind: ClassVar = "paragraph"
     text: str
     warning: bool = False
+    lead: str = ""
+    """Opens the paragraph, in bold."""
 
 
 @dataclass(frozen=True)

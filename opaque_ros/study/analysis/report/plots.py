@@ -1,7 +1,7 @@
-"""Matplotlib figures in the report's style: means, error bars and histograms, fit for print."""
+"""Matplotlib figures in the report's style: means with error bars, fit for print."""
 
 import io
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -9,13 +9,12 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from numpy.typing import ArrayLike
 
 from opaque_ros.fonts import fit_fonts
 from opaque_ros.study.analysis.report.parts import Picture
 from opaque_ros.study.analysis.stats.cell_means import CellMeans
-from opaque_ros.study.analysis.stats.descriptives import FloatArray, describe, is_significant
-from opaque_ros.study.protocol.names import as_title, capitalise
+from opaque_ros.study.analysis.stats.descriptives import FloatArray, describe
+from opaque_ros.study.protocol.names import as_title
 
 _PRINT_DPI = 300
 _SCREEN_DPI = 96
@@ -84,7 +83,6 @@ MARKERS = "osD^vP<X"
 """One for each colour, so that series can be told apart in greyscale too."""
 MAX_PANELS = 4
 LEGEND_ON_THE_RIGHT = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
-REFERENCE_LINE = {"color": "#55607a", "linestyle": "--", "linewidth": 1}
 
 _INK = "#1b2230"
 _MAX_DOTS = 120
@@ -147,39 +145,6 @@ def plot_cell_means(
     if layout.colour:
         labels = cells.levels[layout.colour]
         last.legend(last.containers, labels, title=as_title(layout.colour), **LEGEND_ON_THE_RIGHT)
-
-
-def plot_bars(
-    axes: Axes, title: str, samples: Mapping[str, Mapping[str, float]], p: float | None = None
-) -> None:
-    """Draw means as the papers do: as bars with standard errors, and a star if `p` is significant.
-
-    Args:
-        samples: for each bar, every participant's value.
-    """
-    for index, sample in enumerate(samples.values()):
-        values = list(sample.values())
-        summary = describe(values)
-        colour = COLOURS[index % len(COLOURS)]
-        axes.bar(index, summary.mean, 0.65, yerr=summary.standard_error, capsize=4, color=colour)
-        if len(values) <= _MAX_DOTS:
-            positions = index + np.linspace(-0.22, 0.22, len(values))
-            axes.scatter(positions, values, c=_INK, zorder=3, **_DOTS)
-    axes.set_xticks(range(len(samples)), [capitalise(name) for name in samples])
-    axes.set_xlim(-0.6, len(samples) - 0.4)
-    axes.set_title(f"{title} *" if is_significant(p) else title)
-
-
-def plot_histogram(
-    axes: Axes, title: str, values: ArrayLike, limits: tuple[float, float], neutral: float
-) -> None:
-    """Draw participants' ratings in bins of half a point, with a line at the `neutral` value."""
-    bin_width = 0.5
-    edges = np.arange(limits[0] - bin_width / 2, limits[1] + bin_width, bin_width)
-    axes.hist(values, edges, color=COLOURS[2], rwidth=0.9)
-    axes.axvline(neutral, **REFERENCE_LINE)
-    axes.yaxis.get_major_locator().set_params(integer=True)
-    axes.set(title=title, ylabel="Participants")
 
 
 def _plot_series(axes: Axes, samples: Sequence[FloatArray], index: int, count: int) -> None:

@@ -2,13 +2,20 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 import numpy as np
+import pandas as pd
 
-from opaque_ros.study.analysis.data.measure import LARGEST_VALUE, Measure
+from opaque_ros.study.analysis.data.measure import (
+    LARGEST_VALUE,
+    MEASURE,
+    PARTICIPANT,
+    VALUE,
+    Measure,
+)
 from opaque_ros.study.analysis.stats.anova import AnovaModel, NotEstimable, fit_model
 from opaque_ros.study.analysis.stats.descriptives import FloatArray
 
@@ -17,7 +24,6 @@ MAX_CELLS = 500
 
 _Cell = tuple[str, ...]
 """A level of each within factor."""
-_ValuesByCell = Mapping[_Cell, Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -71,17 +77,21 @@ def cell_means(measure: Measure) -> CellMeans:
         NotEstimable: if the factors are not within and between as named, nobody is complete, or
             the design or the values are too large.
     """
-    if not measure.values:
+    if measure.rows.empty:
         raise NotEstimable("there are no values")
     group_levels = {factor: _level_by_participant(measure, factor) for factor in measure.between}
     levels = {factor: measure.levels_of(factor) for factor in measure.factors}
     _check_size(levels)
 
     cells = list(itertools.product(*(levels[factor] for factor in measure.within)))
-    values = measure.values_by_cell()
-    complete = [name for name in values if len(values[name]) == len(cells)]
+    means = measure.means_by(PARTICIPANT, MEASURE, *measure.within)
+    cell_counts = means.groupby(PARTICIPANT, sort=False).transform("size")
+    complete = list(means[cell_counts == len(cells)].index.unique(PARTICIPANT))
+    partial = defaultdict(set)
+    for participant, _, *cell in means[cell_counts < len(cells)].index:
+        partial[participant].add(tuple(cell))
     if not complete:
-        raise NotEstimable(_why_nobody_is_complete(values, measure.within, cells))
+        raise NotEstimable(_why_nobody_is_complete(partial, measure.within, cells))
 
     between = {}
     for factor, level_of in group_levels.items():
@@ -91,27 +101,22 @@ def cell_means(measure: Measure) -> CellMeans:
                 f"nobody with {factor} {min(emptied)} has a value in every condition"
             )
 
-    repeats = [values[name][cell] for name in complete for cell in cells]
-    _check_magnitude(max(map(abs, itertools.chain.from_iterable(repeats))))
-    shape = len(complete), *(len(levels[factor]) for factor in measure.within)
-    means = np.reshape([fmean(cell_values) for cell_values in repeats], shape)
-    left_out = {
-        name: _describe_gaps(by_cell, measure.within, cells)
-        for name, by_cell in values.items()
-        if len(by_cell) < len(cells)
-    }
-    return CellMeans(complete, levels, between, means, left_out)
+    _check_magnitude(measure.rows[~measure.rows[PARTICIPANT].isin(partial)][VALUE].abs().max())
+    axes = [complete, [measure.spec.name], *(levels[factor] for factor in measure.within)]
+    in_order = means.reindex(pd.MultiIndex.from_product(axes)).to_numpy()
+    left_out = {name: _describe_gaps(met, measure.within, cells) for name, met in partial.items()}
+    shape = len(complete), *map(len, axes[2:])
+    return CellMeans(complete, levels, between, in_order.reshape(shape), left_out)
 
 
 def _level_by_participant(measure: Measure, factor: str) -> dict[str, str]:
     level_of: dict[str, str] = {}
-    for participant, levels, _ in measure.values:
-        first = level_of.setdefault(participant, levels[factor])
-        if levels[factor] != first:
+    for participant, level in measure.rows[[PARTICIPANT, factor]].drop_duplicates().to_numpy():
+        if (first := level_of.setdefault(participant, level)) != level:
             raise NotEstimable(
                 f"{factor} is not between participants, since {participant} has both {first} and "
-                f"{levels[factor]}; make it a within factor or, if these are two people, give each "
-                "an id of their own"
+                f"{level}; make it a within factor or, if these are two people, give each an id "
+                "of their own"
             )
     return level_of
 
@@ -133,7 +138,7 @@ def _check_magnitude(largest: float) -> None:
 
 
 def _why_nobody_is_complete(
-    values: Mapping[str, _ValuesByCell], within: Sequence[str], cells: Sequence[_Cell]
+    values: Mapping[str, Collection[_Cell]], within: Sequence[str], cells: Sequence[_Cell]
 ) -> str:
     for axis, factor in enumerate(within):
         has_several_levels = len({cell[axis] for cell in cells}) > 1
@@ -154,7 +159,9 @@ def _why_nobody_is_complete(
     return f"nobody has a value in every condition; {nearest} comes nearest, with {gaps}"
 
 
-def _describe_gaps(by_cell: _ValuesByCell, within: Sequence[str], cells: Sequence[_Cell]) -> str:
+def _describe_gaps(
+    by_cell: Collection[_Cell], within: Sequence[str], cells: Sequence[_Cell]
+) -> str:
     first, *others = (cell for cell in cells if cell not in by_cell)
     text = f"no value for {_name_cell(within, first)}"
     return f"{text}, nor for {len(others)} more" if others else text

@@ -8,6 +8,7 @@ from opaque_ros.study.analysis.stats.anova import AnovaEffect, NotEstimable
 from opaque_ros.study.analysis.stats.cell_means import CellMeans, cell_means
 from opaque_ros.study.analysis.stats.descriptives import Descriptives, describe, is_significant
 from opaque_ros.study.analysis.stats.post_hoc import PairwiseComparison, pairwise_comparisons
+from opaque_ros.study.protocol.factors import POLICY
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,11 @@ def factorial_analysis(measure: Measure) -> FactorialAnalysis:
 
 def focal_factor(measure: Measure) -> str:
     """Return the factor of most interest in a measure that has at least one."""
-    return measure.focal_factor if measure.focal_factor in measure.factors else measure.factors[0]
+    return (
+        POLICY
+        if POLICY in measure.spec.factors and POLICY in measure.factors
+        else measure.factors[0]
+    )
 
 
 def _comparison_families(

@@ -1,18 +1,25 @@
-"""Tests a stated hypothesis, as a contrast or an effect in the ANOVA's model of the cell means."""
+"""Tests stated hypotheses, each as a contrast or an effect in the ANOVA's model of cell means."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
+from opaque_ros.study.analysis.data.measure import PARTICIPANT, Measure
 from opaque_ros.study.analysis.stats.anova import AnovaModel, NotEstimable, fit_model
+from opaque_ros.study.analysis.stats.cell_means import cell_means
 from opaque_ros.study.analysis.stats.descriptives import (
     ALPHA,
     FloatArray,
     Interval,
     confidence_interval,
+    is_significant,
 )
+from opaque_ros.study.analysis.stats.post_hoc import holm
+from opaque_ros.study.design.measures import BEFORE_ANY_GAME, WHEN_ASKED
 from opaque_ros.study.protocol.hypotheses import Expectation, Hypothesis
 
 
@@ -42,6 +49,59 @@ class HypothesisTest:
     p: float | None = None
     d: float | None = None
     reason: str = ""
+
+
+class HypothesisResult(NamedTuple):
+    """A test within its family, with the observed `means` that it compares, and the data's `sd`."""
+
+    test: HypothesisTest
+    p_holm: float | None = None
+    supported: bool = False
+    means: Sequence[tuple[dict[str, str], float]] = ()
+    sd: float = 0.0
+
+
+def evaluate_hypotheses(
+    hypotheses: Mapping[str, Hypothesis], measures: Mapping[str, Measure]
+) -> dict[str, HypothesisResult]:
+    """Test a family of hypotheses. One that the data cannot test still counts towards its size."""
+    results = []
+    for hypothesis in hypotheses.values():
+        try:
+            results.append(_evaluate(hypothesis, measures))
+        except NotEstimable as error:
+            results.append(HypothesisResult(HypothesisTest(0, reason=str(error))))
+    corrected = holm([result.test.p for result in results])
+    return {
+        name: result._replace(p_holm=p, supported=is_significant(p))
+        for name, result, p in zip(hypotheses, results, corrected, strict=True)
+    }
+
+
+def _evaluate(hypothesis: Hypothesis, measures: Mapping[str, Measure]) -> HypothesisResult:
+    for name in (hypothesis.measure, *hypothesis.covariates):
+        if name not in measures:
+            raise NotEstimable(f"there are no values of {name}")
+    measure = measures[hypothesis.measure].where(hypothesis.levels).by(*hypothesis.compare)
+    pretests = pd.DataFrame(
+        {
+            name: measures[name].where({WHEN_ASKED: BEFORE_ANY_GAME}).means_by(PARTICIPANT)
+            for name in hypothesis.covariates
+        }
+    ).dropna()
+    if hypothesis.covariates:
+        measure = replace(
+            measure, rows=measure.rows[measure.rows[PARTICIPANT].isin(pretests.index)]
+        )
+    for factor, levels in hypothesis.levels.items():
+        if absent := set(levels).difference(measure.levels_of(factor)):
+            raise NotEstimable(f"there are no values for {factor} {min(absent)}")
+    cells = cell_means(measure)
+    covariates = pretests.loc[cells.participants].to_numpy() if hypothesis.covariates else None
+    test = hypothesis_test(hypothesis, cells.means, cells.between, covariates)
+    samples = ((levels, cells.sample(levels)) for levels in cells.combinations(*hypothesis.compare))
+    means = [(levels, float(sample.mean())) for levels, sample in samples if len(sample)]
+    return HypothesisResult(test, means=means, sd=float(cells.means.std()))
 
 
 def hypothesis_test(

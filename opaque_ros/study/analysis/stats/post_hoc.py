@@ -24,7 +24,7 @@ _LevelWeights = Mapping[str, Mapping[str, int]]
 
 @dataclass(frozen=True)
 class PairwiseComparison:
-    """Level `first` minus level `second` of a factor. The field names are keys of the JSON output.
+    """Level `first` minus level `second` of a factor.
 
     Attributes:
         at: the level of another factor at which they are compared, if any.

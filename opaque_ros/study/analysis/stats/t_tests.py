@@ -1,14 +1,12 @@
-"""One-sample and paired t tests, with Cohen's d and a test of equivalence (TOST)."""
+"""The t test, with Cohen's d and a test of equivalence (TOST)."""
 
 import math
 from dataclasses import dataclass
-from statistics import fmean
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
-from opaque_ros.study.analysis.data.measure import Measure
 from opaque_ros.study.analysis.stats.descriptives import (
     ALPHA,
     Interval,
@@ -42,39 +40,6 @@ class TTest:
     d_interval: Interval | None = None
     margin: float | None = None
     equivalence_p: float | None = None
-
-
-@dataclass(frozen=True)
-class Contrast:
-    """A paired comparison of two levels of a factor.
-
-    Attributes:
-        samples: for both levels, every participant's mean.
-        test: of the first level minus the second, among the participants who have both.
-    """
-
-    samples: dict[str, dict[str, float]]
-    test: TTest
-
-    @property
-    def means(self) -> dict[str, float]:
-        """The mean over participants at each level."""
-        return {level: fmean(sample.values()) for level, sample in self.samples.items()}
-
-    @property
-    def differences(self) -> list[float]:
-        return _paired_differences(*self.samples.values())
-
-
-def paired_contrast(
-    measure: Measure, factor: str, first: str, second: str, margin: float | None = None
-) -> Contrast | None:
-    """Test level `first` minus level `second`. Return None if nobody has both."""
-    samples = {level: measure.where(factor, level).participant_means() for level in (first, second)}
-    differences = _paired_differences(samples[first], samples[second])
-    if not differences:
-        return None
-    return Contrast(samples, one_sample_t_test(differences, margin=margin))
 
 
 def one_sample_t_test(
@@ -112,10 +77,6 @@ def t_test(
         margin=margin,
         equivalence_p=equivalence_p,
     )
-
-
-def _paired_differences(first: dict[str, float], second: dict[str, float]) -> list[float]:
-    return [first[name] - second[name] for name in first if name in second]
 
 
 def _noncentrality(t: float, df: int, probability: float) -> float:

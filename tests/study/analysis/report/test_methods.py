@@ -71,7 +71,7 @@ def test_a_ready_table_is_not_said_to_have_been_solved(tmp_path, log, tables):
         (tmp_path / f"{name}.json").write_text(table.to_json())
     ready = {"tower": {"tables": {name: f"{name}.json" for name in tables}}}
     text = rehearsed_methods(log, custom_plan(tmp_path, tasks=ready), 1)
-    assert "followed a ready table (opaque.json)" in text
+    assert "was a ready table (opaque.json)" in text
     assert "solved" not in text
 
 
@@ -89,7 +89,7 @@ def test_a_scale_is_described_by_the_labels_that_people_saw(tmp_path, log):
     assert "from 1 (Never) to 3 (Always)" in rehearsed_methods(
         log, custom_plan(tmp_path, forms=[rating]), 2
     )
-    assert "unseen" not in dataset(log).measures[-1].description
+    assert "unseen" not in dataset(log).measures["end"].spec.description
 
 
 def test_a_question_is_quoted_as_it_was_put_and_not_as_it_was_later_reworded(log, edited_plan):
@@ -105,10 +105,11 @@ def test_a_rule_that_could_not_apply_is_not_reported_as_applied(tmp_path, log):
     )
 
 
-def test_a_bench_with_an_arm_says_so_and_times_the_moves(tmp_path, log):
-    finish(at_a_bench(log, custom_plan(tmp_path)))
+@pytest.mark.parametrize("keys", [{}, {"kind": "towers"}])
+def test_a_bench_with_an_arm_says_so_and_times_the_moves(tmp_path, log, keys):
+    finish(at_a_bench(log, custom_plan(tmp_path, **keys)))
     assert "a robot arm placed the robot's blocks, and a camera read the tower" in methods(log)
-    assert "move_seconds" in [measure.name for measure in dataset(log).measures]
+    assert "move_seconds" in dataset(log).measures
 
 
 def test_without_a_camera_the_methods_say_that_there_was_no_arm_and_no_move_is_timed(tmp_path, log):
@@ -120,7 +121,7 @@ def test_without_a_camera_the_methods_say_that_there_was_no_arm_and_no_move_is_t
             trial.enter(trial.state.episode.chosen if trial.state.episode.placed else "red")
     assert "there was no robot arm and no camera" in methods(log)
     assert "The operator entered all of the participants' moves" in methods(log)
-    assert "move_seconds" not in [measure.name for measure in dataset(log).measures]
+    assert "move_seconds" not in dataset(log).measures
 
 
 @pytest.mark.parametrize("keys", [{}, {"kind": "towers"}])

@@ -3,21 +3,19 @@
 Where a test names an R call, it expects the output of R 4.5.3, afex 1.5.1 and emmeans 2.0.4.
 """
 
+from contextlib import closing
+from dataclasses import replace
+
 import pytest
 
 from opaque_ros.study.analysis import analyze
-from opaque_ros.study.analysis.data.dataset import Dataset, Replication
-from opaque_ros.study.analysis.data.measure import Measure, Measurement
-from opaque_ros.study.analysis.data.paper_questions import (
-    QUERY_STATE,
-    STATE_CLASS,
-    QueryState,
-    TrustAnswers,
-)
+from opaque_ros.study.analysis.data.measure import Measurement, long_table, split_measures
+from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.pipeline import analyze_dataset
-from opaque_ros.study.protocol.schema import StudyKind
 from opaque_ros.study.session.players import RATIONAL
 from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.roster import read_roster
 
 TAKE_CONTROL = {
     "critical": [(0.1, 0.7), (0.2, 0.6), (0.0, 0.8), (0.3, 0.5), (0.2, 0.9)],
@@ -34,23 +32,26 @@ def analyze_towers(folder, header, rows):
 
 
 @pytest.fixture(scope="module")
-def trust():
-    values = []
-    for exposure, group in TAKE_CONTROL.items():
-        levels = {"exposure": exposure, QUERY_STATE: "s", STATE_CLASS: "critical"}
-        for number, shares in enumerate(group):
-            for policy, share in zip(("first", "second"), shares, strict=True):
-                values.append(
-                    Measurement(f"{exposure}{number}", levels | {"policy": policy}, share)
-                )
-    answers = TrustAnswers(
-        policy_names={"first": "A", "second": "B"},
-        states={"s": QueryState("A state.", ("first",))},
-        judged_critical=Measure("judged_critical", values, (STATE_CLASS,), ("exposure",)),
-        took_control=Measure("took_control", values, ("policy",), ("exposure",)),
-    )
-    study = Replication(StudyKind.TRUST, {"take_control": answers.take_control()}, trust=answers)
-    return analyze_dataset(Dataset("trust", replication=study)).numbers
+def trust(plans, tmp_path_factory):
+    """The results of a rehearsal whose shares of taking control are replaced by those above."""
+    with closing(EventLog(tmp_path_factory.mktemp("trust") / "trust.sqlite", durable=False)) as log:
+        rehearse(log, plans["trust"], 1, [RATIONAL], seed=0)
+    dataset = dataset_from_roster(read_roster(log.path))
+    states = dataset.measures["take_control"].levels_of("query state")
+    values = [
+        Measurement(
+            f"{exposure}{number}",
+            "take_control",
+            share,
+            (("exposure", exposure), ("policy", policy), ("query state", state)),
+        )
+        for exposure, group in TAKE_CONTROL.items()
+        for number, shares in enumerate(group)
+        for policy, share in zip(("first", "second"), shares, strict=True)
+        for state in states
+    ]
+    given = split_measures(long_table(values), dataset.specs.values(), between=["exposure"])
+    return analyze_dataset(replace(dataset, measures=dataset.measures | given)).numbers
 
 
 def test_the_published_towers_give_the_published_statistics_in_points(shared):
@@ -97,22 +98,24 @@ def test_the_order_effect_matches_r_and_leaves_out_a_middle_game(tmp_path):
     assert [transparent["t"], transparent["p"]] == pytest.approx([1.247219129, 0.2803556434])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ratings", "words"),
     [
-        ((2, 7, 3, 6), "did not differ significantly from the neutral 4"),
-        ((1, 2, 1, 2), "was significantly below"),
+        ((2, 7, 3, 6), "H2 was not supported"),
+        ((1, 2, 1, 2), "The estimate lies in the opposite direction"),
+        ((7, 6, 7, 6), "H2 was supported"),
     ],
 )
-def test_a_preference_is_said_to_differ_only_where_the_test_shows_it(tmp_path, ratings, words):
+def test_a_preference_is_said_to_be_supported_only_where_the_test_shows_it(
+    tmp_path, ratings, words
+):
     rows = [
         (f"p{person}", algorithm, person, rating)
         for person, rating in enumerate(ratings)
         for algorithm in ("opaque", "transparent")
     ]
     header = "participant,algorithm,reward,preference_for_opaque"
-    assert words in analyze_towers(tmp_path, header, rows).html
+    assert words in analyze_towers(tmp_path, header, rows).numbers["hypotheses"]["H2"]["sentence"]
 
 
 def test_tukeys_test_between_unequal_groups_matches_r(trust):

@@ -10,10 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from opaque_ros.study.analysis.data.measure import Measure, Measurement
+from opaque_ros.study.analysis.data.measure import VALUE, Measure, Measurement, long_table
 from opaque_ros.study.analysis.stats.anova import anova
 from opaque_ros.study.analysis.stats.factorial import factorial_analysis
 from opaque_ros.study.analysis.stats.post_hoc import holm
+from opaque_ros.study.design.measures import MeasureSpec
 
 
 def mixed_design():
@@ -24,17 +25,23 @@ def mixed_design():
         g, h = g_levels[person], h_levels[person]
         noise = (row * row * 7 + row * 3) % 11
         value = noise * (1 + a) + 3 * int(g) * b + 2 * int(h)
-        values.append(Measurement(f"p{person}", {"a": str(a), "b": str(b), "g": g, "h": h}, value))
-    return Measure("y", values, within=("a", "b"), between=("g", "h"))
+        values.append(
+            Measurement(
+                f"p{person}", "y", value, (("a", str(a)), ("b", str(b)), ("g", g), ("h", h))
+            )
+        )
+    return Measure(MeasureSpec("y", "Y"), long_table(values), within=("a", "b"), between=("g", "h"))
 
 
 def analyse_rows(rows, within, between=""):
     """Analyse comma-separated rows of `participant w g value`. Each factor is one letter."""
     values = [
-        Measurement(participant, {"w": w, "g": g}, float(value))
+        Measurement(participant, "y", float(value), (("w", w), ("g", g)))
         for participant, w, g, value in map(str.split, rows.split(","))
     ]
-    return factorial_analysis(Measure("y", values, tuple(within), tuple(between)))
+    return factorial_analysis(
+        Measure(MeasureSpec("y", "Y"), long_table(values), tuple(within), tuple(between))
+    )
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +97,7 @@ def test_the_greenhouse_geisser_correction_matches_r():
 )
 def test_comparisons_match_rs_estimated_marginal_means(factor, by, expected):
     """summary(pairs(emmeans(model, ~ factor | by)), by = NULL, adjust = "holm")"""
-    analysis = factorial_analysis(replace(mixed_design(), focal_factor=factor))
+    analysis = factorial_analysis(mixed_design().by(*dict.fromkeys(f"{factor}abgh")))
     found = [
         (pair.test.difference, pair.test.t, pair.p_holm)
         for pair in analysis.comparisons
@@ -161,9 +168,9 @@ def test_one_between_factor_gives_the_one_way_anovas_of_the_means_and_the_differ
     offset=st.sampled_from([0, 1e6]),
 )
 def test_the_order_of_rows_and_the_unit_change_no_test(mixed, seed, scale, offset):
-    values = [row._replace(value=(row.value + offset) * scale) for row in mixed.measure.values]
-    np.random.default_rng(seed).shuffle(values)
-    changed = factorial_analysis(replace(mixed.measure, values=values)).effects
+    rows = mixed.measure.rows.assign(**{VALUE: (mixed.measure.rows[VALUE] + offset) * scale})
+    rows = rows.sample(frac=1, random_state=seed)
+    changed = factorial_analysis(replace(mixed.measure, rows=rows)).effects
     for name, effect in mixed.effects.items():
         assert changed[name].p_corrected == pytest.approx(effect.p_corrected, rel=1e-6)
 

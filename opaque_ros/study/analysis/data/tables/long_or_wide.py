@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.data.dataset import Dataset
-from opaque_ros.study.analysis.data.measure import Measure, Measurement
+from opaque_ros.study.analysis.data.measure import Measure, Measurement, long_table
 from opaque_ros.study.analysis.data.tables.labels import (
     RowsWithIds,
     normalize_label,
@@ -30,6 +30,8 @@ from opaque_ros.study.analysis.data.tables.spreadsheet import (
     column_name,
     read_rows,
 )
+from opaque_ros.study.design.measures import MeasureSpec
+from opaque_ros.study.protocol.names import as_title
 
 
 def keep_analysed(rows: Sequence[SheetRow]) -> tuple[list[SheetRow], dict[str, str]]:
@@ -164,12 +166,11 @@ def read_long_or_wide(
         measures = []
         for name in columns.measures:
             _prepare_numbers(sheet, labelled, [column_name(name)])
-            values = _measurements(labelled, name)
-            measures.append(Measure(name, values, columns.within, columns.between))
+            measures.append(_measure(name, _measurements(labelled, name), columns))
 
     dataset = Dataset(
         path.name,
-        tuple(measures),
+        {measure.spec.name: measure for measure in measures},
         incomplete=not_analysed,
         simulated=is_simulated(rows),
         warnings=tuple(warnings),
@@ -294,10 +295,15 @@ def _prepare_numbers(sheet: Sheet, labelled: Sequence[_LabelledRow], columns: li
 def _measurements(labelled: Sequence[_LabelledRow], heading: str) -> list[Measurement]:
     column = column_name(heading)
     return [
-        Measurement(participant, levels, value)
+        Measurement(participant, heading, value, tuple(levels.items()))
         for row, participant, levels in labelled
         if (value := row.number(column)) is not None
     ]
+
+
+def _measure(name: str, values: Sequence[Measurement], columns: TableColumns) -> Measure:
+    spec = MeasureSpec(name, as_title(name))
+    return Measure(spec, long_table(values), columns.within, columns.between)
 
 
 def _wide_measure(
@@ -310,10 +316,11 @@ def _wide_measure(
             raise InputError(
                 f"{sheet.path}: the column {heading} has no values; leave it out of --measure"
             )
-        for participant, levels, value in measurements:
-            values.append(Measurement(participant, {**levels, factor: heading}, value))
-    level_order = {factor: columns.measures}
-    return Measure(_WIDE_MEASURE, values, columns.within, columns.between, level_order=level_order)
+        for participant, _, value, levels, *_ in measurements:
+            values.append(
+                Measurement(participant, _WIDE_MEASURE, value, (*levels, (factor, heading)))
+            )
+    return _measure(_WIDE_MEASURE, values, columns).where({factor: columns.measures})
 
 
 def _check_is_wide(

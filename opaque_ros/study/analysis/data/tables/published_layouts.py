@@ -4,17 +4,17 @@ One layout has a row per game. The other, in which the driving data were publish
 participant and columns such as `passing_opaq_conf`.
 """
 
-import math
 import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from statistics import multimode
+
+import pandas as pd
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.study.analysis.data.dataset import Dataset, Replication
-from opaque_ros.study.analysis.data.games import GameResult, paper_game_measures
+from opaque_ros.study.analysis.data.dataset import Dataset
+from opaque_ros.study.analysis.data.games import game_measurements
+from opaque_ros.study.analysis.data.measure import long_table, split_measures
 from opaque_ros.study.analysis.data.tables.labels import (
     RowsWithIds,
     normalize_label,
@@ -25,7 +25,10 @@ from opaque_ros.study.analysis.data.tables.labels import (
 from opaque_ros.study.analysis.data.tables.long_or_wide import is_simulated, keep_analysed
 from opaque_ros.study.analysis.data.tables.missing_values import refuse_undeclared_codes
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions, SheetRow, read_rows
-from opaque_ros.study.protocol.schema import ALGORITHMS, StudyKind
+from opaque_ros.study.design.measures import PAIR_PREFERENCE, built_in_measures
+from opaque_ros.study.protocol.factors import POLICY, ROBOT_TYPE, TASK
+from opaque_ros.study.protocol.presets import shipped_preset
+from opaque_ros.study.protocol.schema import ALGORITHMS, Margins
 
 _GAME_COLUMNS = ("participant", "algorithm", "reward")
 _DRIVE_COLUMN = re.compile(r"(pass|turn|park)(?:ing)?_(opaq|trans)_(conf|capa)(_likert)?")
@@ -37,8 +40,10 @@ _EXPECTED_HEADER = (
 )
 _PAPER_ROBOT_TYPES = {"confused", "capable"}
 _RATINGS = range(1, 8)
-_NOT_SCALED = math.nan
-"""A game's `reward_scaled` while the file has given none. `_scale_rewards` fills it in."""
+_LABELS = ["participant", TASK, POLICY, ROBOT_TYPE, "guess"]
+_NUMBERS = ["number", "reward", "reward_scaled", "preference", "takeovers", "steps_alike"]
+"""With `_LABELS`, the columns into which both layouts are read, with a row per game."""
+_MAX_QUOTED_LENGTH = 80
 _SCALE_TOLERANCE = 0.012
 """How far a `reward_scaled` that was rounded to two decimals may lie from its line."""
 
@@ -54,36 +59,52 @@ def read_published_layout(path: Path, options: ReadOptions | None = None) -> Dat
     rows, not_analysed = keep_analysed(rows)
     if "algorithm" in rows[0].table.header:
         paired = rows_with_ids(rows, "participant", lambda row: bool(row.text("reward")))
-        all_games = _read_game_rows(paired)
+        games = _read_game_rows(paired)
     else:
         has_ids = "participant" in rows[0].cells
         paired = rows_with_ids(rows, "participant") if has_ids else rows_as_participants(rows)
-        all_games = _read_participant_rows(rows, paired)
+        games = _read_participant_rows(rows, paired)
 
-    incomplete = _find_incomplete(all_games, list(dict.fromkeys(name for _, name in paired)))
-    games = [game for game in all_games if game.participant not in incomplete]
-    is_towers = all(game.task == "tower" for game in all_games)
-    kind = StudyKind.TOWERS if is_towers else StudyKind.DRIVING
-    games, reward_scale = _scale_rewards(path, games, kind, warnings.append)
-    robot_types = {game.robot_type for game in all_games if game.robot_type}
-    chance = 1 / max(2, len(robot_types))
+    preset = shipped_preset("towers" if games[TASK].eq("tower").all() else "driving")
+    are_towers = PAIR_PREFERENCE in preset.layout.columns
+    robot_types = set(games[ROBOT_TYPE]) - {""}
+    incomplete = _find_incomplete(games, list(dict.fromkeys(name for _, name in paired)))
+    games = games[~games["participant"].isin(incomplete)].copy()
+    scale = _scale_rewards(path, games, are_towers, warnings.append)
+    games["correct_guess"] = _score_guesses(games, warnings.append)
+    if are_towers:
+        games = games.rename(columns={"preference": PAIR_PREFERENCE})
+
+    factors = dict.fromkeys(preset.layout.factors, ())
+    built_in = built_in_measures(Margins(), chance=1 / max(2, len(robot_types)))
+    specs = {name: replace(spec, factors=factors) for name, spec in built_in.items()}
+    specs["reward_scaled"] = replace(specs["reward_scaled"], description=scale)
+    measurements = []
+    for game in games.astype(object).where(games.notna(), None).to_dict("records"):
+        levels = tuple((factor, game[factor] or "not given") for factor in factors)
+        measurements += game_measurements(game["participant"], game["number"], levels, game, specs)
+    measures = split_measures(long_table(measurements), specs.values())
     return Dataset(
         path.name,
-        replication=Replication(
-            kind, paper_game_measures(kind, games), reward_scale, chance=chance
-        ),
-        games=tuple(games),
+        measures,
+        specs,
+        {name: stated for name, stated in preset.hypotheses.items() if stated.measure in measures},
+        preset.layout,
         incomplete=not_analysed | incomplete,
         simulated=is_simulated(rows),
         warnings=tuple(warnings),
     )
 
 
+def _game_table(games: Sequence[Sequence[object]]) -> pd.DataFrame:
+    return pd.DataFrame(games, columns=_LABELS + _NUMBERS).astype(dict.fromkeys(_NUMBERS, float))
+
+
 def _is_header(names: Collection[str]) -> bool:
     return all(name in names for name in _GAME_COLUMNS) or any(map(_DRIVE_COLUMN.fullmatch, names))
 
 
-def _read_game_rows(paired: RowsWithIds) -> list[GameResult]:
+def _read_game_rows(paired: RowsWithIds) -> pd.DataFrame:
     rows = [row for row, _ in paired]
     tasks = list(map(normalize_label, read_levels(paired, "task")))
     robot_types = list(map(normalize_label, read_levels(paired, "robot_type")))
@@ -102,29 +123,21 @@ def _read_game_rows(paired: RowsWithIds) -> list[GameResult]:
         reward = row.number("reward")
         if reward is None:
             continue
-        scaled, steps_alike = row.number("reward_scaled"), row.number("steps_alike")
-        game = GameResult(
-            participant,
-            int(number) if number else None,
-            tasks[index] or "tower",
-            algorithm,
-            robot_types[index],
-            reward,
-            reward_scaled=_NOT_SCALED if scaled is None else scaled,
-            guess=guesses[index],
-            preference=_rating(row, "preference_for_opaque") or _rating(row, "preference"),
-            takeovers=int(row.number("takeovers") or 0),
-            steps_alike=None if steps_alike is None else int(steps_alike),
+        labels = participant, tasks[index] or "tower", algorithm, robot_types[index], guesses[index]
+        rating = _rating(row, PAIR_PREFERENCE) or _rating(row, "preference")
+        counts = row.number("takeovers") or 0, row.number("steps_alike")
+        games.append(
+            (*labels, number or None, reward, row.number("reward_scaled"), rating, *counts)
         )
-        games.append(game)
+    table = _game_table(games)
 
     # A crash in passing does cost 99 points. If both columns of rewards agree, they hold no codes.
-    if not _reward_columns_agree(games):
+    if not _reward_columns_agree(table):
         for column in ("reward", "reward_scaled"):
             refuse_undeclared_codes(rows, [column], may_be_negative=True)
     for column in ("takeovers", "steps_alike"):
         refuse_undeclared_codes(rows, [column])
-    return games
+    return table
 
 
 def _read_guesses(rows: Sequence[SheetRow], robot_types: Sequence[str]) -> list[str]:
@@ -152,7 +165,7 @@ def _read_guesses(rows: Sequence[SheetRow], robot_types: Sequence[str]) -> list[
     return guesses
 
 
-def _read_participant_rows(rows: Sequence[SheetRow], paired: RowsWithIds) -> list[GameResult]:
+def _read_participant_rows(rows: Sequence[SheetRow], paired: RowsWithIds) -> pd.DataFrame:
     sheet = rows[0].table
     reward_columns, rating_columns = {}, {}
     for match in filter(None, map(_DRIVE_COLUMN.fullmatch, sheet.header)):
@@ -179,10 +192,8 @@ def _read_participant_rows(rows: Sequence[SheetRow], paired: RowsWithIds) -> lis
                 rating = _rating(row, rating_columns[condition])
                 if rating is None:
                     continue
-            games.append(
-                GameResult(participant, None, *condition, reward, _NOT_SCALED, preference=rating)
-            )
-    return games
+            games.append((participant, *condition, "", None, reward, None, rating, 0, None))
+    return _game_table(games)
 
 
 def _rating(row: SheetRow, column: str) -> float | None:
@@ -195,92 +206,84 @@ def _rating(row: SheetRow, column: str) -> float | None:
     return rating
 
 
-def _find_incomplete(games: Sequence[GameResult], participants: Sequence[str]) -> dict[str, str]:
+def _find_incomplete(games: pd.DataFrame, participants: Sequence[str]) -> dict[str, str]:
     """Find who has fewer games of some task and algorithm than most participants have."""
-    counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    for game in games:
-        counts[game.participant][game.task, game.algorithm] += 1
-    expected = Counter[tuple[str, str]]()
-    for task in {game.task for game in games}:
-        for algorithm in ALGORITHMS:
-            modes = multimode(counts[name][task, algorithm] for name in participants)
-            expected[task, algorithm] = max(1, *modes)
-    lacking = {name: (expected - counts[name]).total() for name in participants}
+    if games.empty:
+        return {}
+    cells = pd.MultiIndex.from_product([games[TASK].unique(), ALGORITHMS])
+    counts = pd.crosstab(games["participant"], [games[TASK], games[POLICY]])
+    counts = counts.reindex(index=participants, columns=cells, fill_value=0)
+    expected = counts.mode().max().clip(lower=1)
+    lacking = (expected - counts).clip(lower=0).sum(axis=1)
     return {
-        name: f"{count} of {expected.total()} results missing"
-        for name, count in lacking.items()
-        if count
+        str(name): f"{count:g} of {expected.sum():g} results missing"
+        for name, count in lacking[lacking > 0].items()
     }
 
 
+def _score_guesses(games: pd.DataFrame, warn: Callable[[str], None]) -> "pd.Series[float] | None":
+    """Return 1 for each right guess and 0 for each wrong one, if they can be told apart."""
+    scored = games[games["guess"].ne("") & games[ROBOT_TYPE].ne("")]
+    guesses, types = set(games["guess"]) - {""}, set(scored[ROBOT_TYPE])
+    if guesses and not types:
+        problem = "no row with a guess has a robot_type to compare it with"
+    # With only two words in all, every guess may simply be wrong.
+    elif len(guesses | types) > 2 and guesses.isdisjoint(types):
+        quoted = (", ".join(sorted(names))[:_MAX_QUOTED_LENGTH] for names in (guesses, types))
+        problem = "no guess ({}) is spelt as a robot_type ({})".format(*quoted)
+    else:
+        return scored["guess"].eq(scored[ROBOT_TYPE]).astype(float)
+    warn(f"there is no accuracy of guesses: {problem}")
+    return None
+
+
 def _scale_rewards(
-    path: Path, games: list[GameResult], kind: StudyKind, warn: Callable[[str], None]
-) -> tuple[list[GameResult], str]:
-    """Give every game a `reward_scaled`. Return the games, and what that scale is, in words."""
-    if any(map(_is_scaled, games)):
-        filled = _fill_scaled_gaps(path, games, warn)
-        return filled, "rewards are those of the file's reward_scaled column"
-    if kind is StudyKind.DRIVING or not games:  # The published drives are scaled already.
-        unchanged = [replace(game, reward_scaled=game.reward) for game in games]
-        return unchanged, "rewards are as stored in the file"
-    rewards = [game.reward for game in games]
-    low, high = min(rewards), max(rewards)
-    span = (high - low) or 1
-    return [replace(game, reward_scaled=(game.reward - low) / span) for game in games], (
-        f"0 and 1 are the lowest and the highest score of all conditions together, {low:g} and "
-        f"{high:g} points"
+    path: Path, games: pd.DataFrame, are_towers: bool, warn: Callable[[str], None]
+) -> str:
+    """Give every game a `reward_scaled`, and return a sentence that says what that scale is."""
+    if games["reward_scaled"].notna().any():
+        _fill_scaled_gaps(path, games, warn)
+        return "The rewards of the file's reward_scaled column."
+    if not are_towers:  # The published drives are scaled already.
+        games["reward_scaled"] = games["reward"]
+        return "The rewards as they stand in the file."
+    low, high = games["reward"].min(), games["reward"].max()
+    games["reward_scaled"] = (games["reward"] - low) / ((high - low) or 1)
+    return (
+        "The reward from 0, the lowest score of all conditions together, to 1, the highest: "
+        f"{low:g} and {high:g} points."
     )
 
 
-def _fill_scaled_gaps(
-    path: Path, games: list[GameResult], warn: Callable[[str], None]
-) -> list[GameResult]:
-    gaps = [game for game in games if not _is_scaled(game)]
-    if not gaps:
-        return games
+def _fill_scaled_gaps(path: Path, games: pd.DataFrame, warn: Callable[[str], None]) -> None:
+    gaps = games[games["reward_scaled"].isna()]
     problem = f"reward_scaled is empty in {len(gaps)} of {len(games)} rows"
-    lines = {}
-    for task in {game.task for game in gaps}:
-        line = _scaling_line(games, task)
+    for task, of_task in gaps.groupby(TASK):
+        line = _scaling_line(games[games[TASK] == task])
         if line is None:
             raise InputError(
-                f"{path}: {problem}, first for {gaps[0].participant}, and the other rows do not "
-                "show how it follows from reward; fill it in, or delete that column"
+                f"{path}: {problem}, first for {gaps['participant'].iloc[0]}, and the other rows "
+                "do not show how it follows from reward; fill it in, or delete that column"
             )
-        lines[task] = line
-    warn(f"{problem}; it was worked out from the others' scale")
-    return [
-        game if _is_scaled(game) else replace(game, reward_scaled=lines[game.task](game.reward))
-        for game in games
-    ]
+        intercept, slope = line
+        games.loc[of_task.index, "reward_scaled"] = intercept + slope * of_task["reward"]
+    if len(gaps):
+        warn(f"{problem}; it was worked out from the others' scale")
 
 
-def _reward_columns_agree(games: Sequence[GameResult]) -> bool:
+def _reward_columns_agree(games: pd.DataFrame) -> bool:
     """Whether every scaled reward is from 0 to 1, and follows from its task's rewards."""
-    if not all(0 <= game.reward_scaled <= 1 for game in games):
-        return False
-    return all(_scaling_line(games, task) for task in {game.task for game in games})
+    lines = (_scaling_line(of_task) for _, of_task in games.groupby(TASK))
+    return bool(games["reward_scaled"].between(0, 1).all()) and all(lines)
 
 
-def _scaling_line(games: Sequence[GameResult], task: str) -> Callable[[float], float] | None:
-    """Return the linear function that gives a task's scaled rewards, if there is one."""
-    points = sorted(
-        (game.reward, game.reward_scaled)
-        for game in games
-        if game.task == task and _is_scaled(game)
-    )
-    if not points or points[0][0] == points[-1][0]:
+def _scaling_line(games: pd.DataFrame) -> tuple[float, float] | None:
+    """Return the intercept and the slope that give these games' scaled rewards, if any do."""
+    points = games[["reward", "reward_scaled"]].dropna().sort_values(["reward", "reward_scaled"])
+    if points["reward"].nunique() < 2:
         return None
-    (low, scaled_low), (high, scaled_high) = points[0], points[-1]
+    (low, scaled_low), (high, scaled_high) = points.to_numpy()[[0, -1]]
     slope = (scaled_high - scaled_low) / (high - low)
     intercept = scaled_low - slope * low
-
-    def line(reward: float) -> float:
-        return intercept + slope * reward
-
-    fits = all(abs(line(reward) - scaled) <= _SCALE_TOLERANCE for reward, scaled in points)
-    return line if fits else None
-
-
-def _is_scaled(game: GameResult) -> bool:
-    return not math.isnan(game.reward_scaled)
+    errors = intercept + slope * points["reward"] - points["reward_scaled"]
+    return (intercept, slope) if errors.abs().max() <= _SCALE_TOLERANCE else None

@@ -1,6 +1,6 @@
 """The sections of a report. Each runs its statistics and adds text, tables, figures and numbers.
 
-Every study gets `methods`, `participants`, and `anova` for each measure, with `questionnaires` and
-`beliefs` where it has such data. `towers`, `driving` and `trust` add the tests and
-figures of the published studies, and `contrasts` has what those share.
+A report opens with its `hypotheses`, `methods` and `participants`. The rest is exploratory: `anova`
+and `comparisons` for each measure, and `questionnaires`, `beliefs` and `briefings` where the study
+has such data.
 """

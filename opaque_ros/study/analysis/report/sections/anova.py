@@ -17,7 +17,8 @@ from opaque_ros.study.analysis.stats.factorial import (
     focal_factor,
 )
 from opaque_ros.study.analysis.stats.post_hoc import PairwiseComparison
-from opaque_ros.study.protocol.names import as_title, capitalise, in_words
+from opaque_ros.study.protocol.names import as_title, capitalise, in_sentence, in_words
+from opaque_ros.study.protocol.presets import Layout
 
 _MAX_LEVELS_IN_TEXT = 4
 """The means and comparisons of a factor with more levels are only in the tables."""
@@ -26,63 +27,73 @@ _MAX_NULL_INTERACTIONS_IN_TEXT = 2
 _MAX_PARTICIPANTS_NAMED = 10
 
 
-def report_anova(report: Report, analysis: FactorialAnalysis, *, figure: bool = True) -> None:
-    """Add a measure's results under the current heading."""
+def report_anova(report: Report, analysis: FactorialAnalysis, layout: Layout) -> list[str]:
+    """Add a measure's results under the current heading, and return their sentences."""
     measure, cells = analysis.measure, analysis.cells
-    _record(report, analysis)
-    if measure.description:
-        report.paragraph(measure.description)
-    report.paper_paragraph("results", " ".join(results_sentences(analysis)))
+    _record(report, analysis, layout)
+    sentences = _results_sentences(analysis)
+    report.paper_paragraph("results", " ".join(sentences))
     if cells is None:
-        return
+        return sentences
 
     if cells.left_out:
         report.paragraph(_left_out_sentence(cells.left_out))
-    if figure and analysis.effects:
+    if analysis.effects:
         _add_figure(report, measure, cells)
     _add_cell_table(report, analysis, cells)
     if analysis.effects:
         _add_anova_table(report, analysis.effects, _decimals(cells))
     if analysis.comparisons:
         _add_comparison_table(report, analysis.comparisons, _decimals(cells))
+    return sentences
 
 
-def results_sentences(analysis: FactorialAnalysis) -> list[str]:
+def _results_sentences(analysis: FactorialAnalysis) -> list[str]:
     """Return a measure's results as sentences in APA style."""
-    name, cells, effects = analysis.measure.name, analysis.cells, analysis.effects
+    title, cells, effects = analysis.measure.spec.title, analysis.cells, analysis.effects
     if cells is None or analysis.reason:
-        return [f"There is no ANOVA of {in_words(name)}: {analysis.reason}."]
+        return [f"There is no ANOVA of {in_sentence(title)}: {analysis.reason}."]
     if not effects:
         mean = apa.format_mean(describe(cells.sample({})), _decimals(cells))
-        return [f"{as_title(name)}: {mean}."]
+        return [f"{title}: {mean}."]
     reasons = [effect.reason for effect in effects.values()]
     if all(reasons):
-        return [f"There is no ANOVA of {in_words(name)}: {reasons[0]}."]
+        return [f"There is no ANOVA of {in_sentence(title)}: {reasons[0]}."]
     design = f"{_design_name(cells)} (N = {len(cells.participants)})"
     return [
-        f"{as_title(name)} was analysed in a {design}.",
+        f"{title} was analysed in a {design}.",
         *_tested_effect_sentences(analysis, cells),
         *_untested_effect_sentences(effects),
     ]
 
 
-def _record(report: Report, analysis: FactorialAnalysis) -> None:
-    """Record each kind of result under its key and then the measure's name, if there is any."""
+def _record(report: Report, analysis: FactorialAnalysis, layout: Layout) -> None:
+    """Record each kind of result under its key and then the measure's, if there is any."""
+
+    def by_key(levels: Mapping[str, str]) -> dict[str, str]:
+        return {layout.key(factor): level for factor, level in levels.items()}
+
     results = {
-        "anova": analysis.effects,
-        "cells": [{"levels": cell, **to_plain(sample)} for cell, sample in analysis.descriptives()],
-        "pairwise": [_flatten(comparison) for comparison in analysis.comparisons],
+        "anova": {layout.key(term): effect for term, effect in analysis.effects.items()},
+        "cells": [
+            {"levels": by_key(cell), **to_plain(sample)} for cell, sample in analysis.descriptives()
+        ],
+        "pairwise": [
+            {
+                "factor": layout.key(pair.factor),
+                "first": pair.first,
+                "second": pair.second,
+                "at": by_key(pair.at),
+                "p_holm": pair.p_holm,
+                **to_plain(pair.test),
+            }
+            for pair in analysis.comparisons
+        ],
         "left_out": analysis.cells and analysis.cells.left_out,
         "not_estimable": analysis.reason,
     }
     for key, result in results.items():
-        report.record(**{key: {analysis.measure.name: result} if result else {}})
-
-
-def _flatten(comparison: PairwiseComparison) -> dict[str, object]:
-    fields: dict[str, object] = to_plain(comparison)
-    del fields["test"]
-    return {**fields, **to_plain(comparison.test)}
+        report.record(**{key: {layout.key(analysis.measure.spec.name): result} if result else {}})
 
 
 def _decimals(cells: CellMeans) -> int:
@@ -164,7 +175,7 @@ def _follow_up_sentences(analysis: FactorialAnalysis, cells: CellMeans, term: st
             where = "".join(f"For {in_words(name)} {level}, " for name, level in pair.at.items())
             direction = "higher" if pair.test.difference > 0 else "lower"
             yield capitalise(
-                f"{where}{in_words(analysis.measure.name)} was {direction} with "
+                f"{where}{in_sentence(analysis.measure.spec.title)} was {direction} with "
                 f"{in_words(pair.factor)} {pair.first} than with {pair.second}, "
                 f"{apa.format_t_test(pair.test, pair.p_holm, decimals)}{correction}."
             )
@@ -183,12 +194,12 @@ def _left_out_sentence(left_out: Mapping[str, str]) -> str:
 
 def _add_figure(report: Report, measure: Measure, cells: CellMeans) -> None:
     layout = choose_layout(cells, focal_factor(measure))
-    caption = f"Mean {in_words(measure.name)} with 95% confidence intervals"
+    caption = f"Mean {in_sentence(measure.spec.title)} with 95% confidence intervals"
     if not_shown := [in_words(factor) for factor in cells.levels if factor not in layout]:
         caption += f", averaged over {apa.series(not_shown)}"
     report.figure(
         len(cells.combinations(layout.panel)),
-        lambda panels: plot_cell_means(panels, cells, layout, as_title(measure.name)),
+        lambda panels: plot_cell_means(panels, cells, layout, measure.spec.title),
         name="means",
         caption=f"{caption}. Any faint dot is a participant.",
     )

@@ -1,11 +1,9 @@
 """Compares participants' answers to belief probes with the human model's belief."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import numpy as np
+import pandas as pd
 
 from opaque_ros.study.analysis.data.questionnaires import ReportedBelief
 from opaque_ros.study.analysis.report import apa
@@ -27,14 +25,6 @@ _EXPLANATION = (
     "saw. The distance is half the sum of the differences over all types: 0 where the two agree, "
     "and 1 where they have nothing in common."
 )
-
-
-class _BeliefScores(NamedTuple):
-    """The probabilities given to the true type, and the two beliefs' total variation distance."""
-
-    person: float
-    model: float
-    distance: float
 
 
 @dataclass(frozen=True)
@@ -59,20 +49,16 @@ class _BeliefCell:
     gap: TTest
 
 
-def report_beliefs(report: Report, beliefs: Sequence[ReportedBelief]) -> None:
+def report_beliefs(report: Report, beliefs: Sequence[ReportedBelief], types: Sequence[str]) -> None:
     """Add a section for each kind of probe, since a guess and a slider do not measure alike."""
-    by_probe = defaultdict(list)
-    for belief in beliefs:
-        if probe := belief.answer.question.probe:
-            by_probe[probe.value].append(belief)
-    for probe_name, answers in by_probe.items():
-        _report_probe(report, probe_name, answers)
+    table = pd.DataFrame(beliefs, columns=ReportedBelief._fields)
+    for probe, answers in table.groupby("probe", sort=False):
+        _report_probe(report, str(probe), answers, types)
 
 
-def _report_probe(report: Report, probe: str, beliefs: Sequence[ReportedBelief]) -> None:
-    scores = [_score(belief) for belief in beliefs]
-    people, model, distances = np.array(scores).T
-    r, distance = correlation(people, model), float(distances.mean())
+def _report_probe(report: Report, probe: str, beliefs: pd.DataFrame, types: Sequence[str]) -> None:
+    r = correlation(beliefs["person"].to_numpy(), beliefs["model"].to_numpy())
+    distance = float(beliefs["distance"].mean())
     sentence = (
         f"Over {counted(len(beliefs), 'answer')} ({probe}), the mean distance between a "
         f"participant's belief and the model's was {distance:.2f}"
@@ -85,7 +71,7 @@ def _report_probe(report: Report, probe: str, beliefs: Sequence[ReportedBelief])
     report.paper_paragraph("results", sentence)
     report.summary.append(sentence)
 
-    cells = _summarise_cells(beliefs, scores)
+    cells = _summarise_cells(beliefs, types)
     for game in dict.fromkeys(cell.game for cell in cells):
         _add_figure(report, game, [cell for cell in cells if cell.game == game])
     _add_table(report, cells)
@@ -93,32 +79,17 @@ def _report_probe(report: Report, probe: str, beliefs: Sequence[ReportedBelief])
     report.record(beliefs={probe: result})
 
 
-def _score(belief: ReportedBelief) -> _BeliefScores:
-    _, shares, true_type, model = belief.answer
-    distance = sum(abs(share - model[name]) for name, share in shares.items()) / 2
-    return _BeliefScores(shares[true_type], model[true_type], distance)
-
-
-def _summarise_cells(
-    beliefs: Sequence[ReportedBelief], scores: Sequence[_BeliefScores]
-) -> list[_BeliefCell]:
+def _summarise_cells(beliefs: pd.DataFrame, types: Sequence[str]) -> list[_BeliefCell]:
     """Summarise each game, type, policy and move, from one mean per participant."""
-    grouped: dict[tuple[str, str, str, int], dict[str, list[_BeliefScores]]] = defaultdict(dict)
-    for belief, score in zip(beliefs, scores, strict=True):
-        key = belief.game, belief.answer.true_type, belief.policy, belief.moves
-        grouped[key].setdefault(belief.participant, []).append(score)
-
+    condition = ["game", "robot_type", "policy", "moves"]
+    means = beliefs.groupby([*condition, "participant"])[["person", "model", "distance"]].mean()
     cells = []
-    for key, by_participant in grouped.items():
-        means = [np.mean(repeats, axis=0) for repeats in by_participant.values()]
-        people, model, distance = np.array(means).T
+    for (game, robot_type, policy, moves), scores in means.groupby(condition):
+        people, model, distance = scores.to_numpy().T
+        summary = describe(people), float(model.mean()), float(distance.mean())
         gap = one_sample_t_test(people - model)
-        cells.append(
-            _BeliefCell(*key, describe(people), float(model.mean()), float(distance.mean()), gap)
-        )
-
-    games = natural_sort({belief.game for belief in beliefs})
-    types = list(dict.fromkeys(name for belief in beliefs for name in belief.answer.shares))
+        cells.append(_BeliefCell(game, robot_type, policy, int(moves), *summary, gap))
+    games = natural_sort(beliefs["game"].unique())
 
     def order(cell: _BeliefCell) -> tuple[int, int, str, int]:
         return games.index(cell.game), types.index(cell.robot_type), cell.policy, cell.moves

@@ -8,9 +8,7 @@ from pathlib import Path
 from opaque_ros import __version__
 from opaque_ros.games import Bonus, Game
 from opaque_ros.study.analysis.data.dataset import Dataset
-from opaque_ros.study.analysis.data.paper_questions import briefing_names
 from opaque_ros.study.analysis.data.sample import ANALYSED, EXCLUDED, Demographic, Sample
-from opaque_ros.study.analysis.data.scoring import plain_text
 from opaque_ros.study.analysis.report.apa import bounded, format_mean, series
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.report.sections.procedure import describe_procedure
@@ -19,11 +17,12 @@ from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.schedule import is_randomised, seats_to_balance
 from opaque_ros.study.design.steps import NO_SCREENING, Form
 from opaque_ros.study.design.tables import games_of
-from opaque_ros.study.protocol.factors import POLICY, Factor, Order, Policy, PolicyKind
+from opaque_ros.study.protocol.factors import POLICY, Order, Policy, PolicyKind
+from opaque_ros.study.protocol.markup import plain_text
 from opaque_ros.study.protocol.names import as_title, in_words
-from opaque_ros.study.protocol.schema import Pay, StudyKind
+from opaque_ros.study.protocol.schema import Pay
 from opaque_ros.study.store.participant import Participant, Status
-from opaque_ros.study.store.responses import FORCED, OPERATOR
+from opaque_ros.study.store.responses import OPERATOR
 from opaque_ros.text import counted
 
 _ATTRITION = {
@@ -62,19 +61,11 @@ _BONUSES = {
     Bonus.LEGIBILITY: "belief in the true type",
     Bonus.TELLING: "moves that few other types can make",
 }
-_PUBLISHED_TESTS = {
-    StudyKind.TOWERS: (
-        "The two algorithms were also compared by paired t tests, and equivalence by two one-sided "
-        "tests."
-    ),
-    StudyKind.DRIVING: (
-        "The two algorithms were also compared in each scene by Bonferroni-corrected paired t "
-        "tests, and equivalence by two one-sided tests."
-    ),
-    StudyKind.TRUST: (
-        "The two policies were also compared within and between the exposures by Tukey's HSD."
-    ),
-}
+HYPOTHESIS_MODEL = (
+    "Each hypothesis is tested on one mean for each participant and level that it compares. "
+    "Comparisons within participants are paired, and those between groups pool the variance. "
+    "Covariates enter as in ANCOVA, and F tests have the Greenhouse-Geisser correction."
+)
 
 
 def report_methods(report: Report, dataset: Dataset) -> None:
@@ -98,14 +89,15 @@ def study_methods(sample: Sample) -> list[str]:
 
 
 def _describe_analysis(dataset: Dataset) -> Iterator[str]:
+    if dataset.hypotheses:
+        yield HYPOTHESIS_MODEL
+        yield "All other analyses are exploratory."
     yield "Each participant gave one mean for each condition."
     yield "ANOVAs use Type III sums of squares, so unequal groups weigh equally."
-    if dataset.replication or any(measure.within for measure in dataset.measures):
+    if any(measure.within for measure in dataset.measures.values()):
         yield "Effects within participants have the Greenhouse-Geisser correction."
     yield "Pairwise comparisons are of marginal means, with Holm's correction."
-    if dataset.replication:
-        yield _PUBLISHED_TESTS[dataset.replication.kind]
-    yield f"Tests of a difference are two-sided, at α = {bounded(ALPHA)}."
+    yield f"These tests are two-sided, at α = {bounded(ALPHA)}."
     yield f"The analysis was made with opaque_ros {__version__}."
 
 
@@ -154,7 +146,7 @@ def _applied_exclusion_rules(sample: Sample) -> list[str]:
     rules = sample.roster.plan.protocol.exclude
     if sample.roster.simulated:
         rules = replace(rules, under_minutes=None, move_under_seconds=None)
-    elif _move_clocks(sample.enrolled).keys() <= {OPERATOR}:
+    elif not any(_has_timed_moves(participant) for participant in sample.enrolled):
         rules = replace(rules, move_under_seconds=None)
     steps = (step for participant in sample.enrolled for step in participant.agenda)
     if any(isinstance(step, Form) and step.tries == NO_SCREENING for step in steps):
@@ -162,12 +154,9 @@ def _applied_exclusion_rules(sample: Sample) -> list[str]:
     return rules.in_words()
 
 
-def _move_clocks(participants: Sequence[Participant]) -> Counter[str]:
-    """Count the participants' moves by the clock that timed them."""
-    games = (result for participant in participants for _, _, result in participant.plays())
-    return Counter(
-        timing.clock for game in games for timing in game.timings if timing.clock != FORCED
-    )
+def _has_timed_moves(participant: Participant) -> bool:
+    timings = (timing for _, _, game in participant.plays() for timing in game.timings)
+    return any(timing.is_reaction for timing in timings)
 
 
 def _describe_demographic(demographic: Demographic) -> str:
@@ -194,13 +183,10 @@ def _describe_pay(pay: Pay) -> Iterator[str]:
 
 def _describe_design(plan: Plan, analysed: Sequence[Participant]) -> Iterator[str]:
     design = plan.design
-    factors = dict(design.factors)
-    if not factors:
+    if not design.factors:
         yield "Everyone met the same condition."
         return
-    if plan.briefings:  # The trust study's policies are known by their briefings.
-        factors[POLICY] = replace(factors[POLICY], levels=briefing_names(plan))
-    yield f"The design was {' × '.join(map(_describe_factor, factors, factors.values()))}."
+    yield f"The design was {describe_factors(plan)}."
 
     if design.between:
         yield "Groups were assigned in balanced blocks."
@@ -224,15 +210,20 @@ def _describe_design(plan: Plan, analysed: Sequence[Participant]) -> Iterator[st
             f"The schedule balances in sets of {set_size} participants, and those analysed "
             f"{balance}."
         )
-    for name, factor in factors.items():
+    for name, factor in design.factors.items():
         if factor.texts:
             texts = [f"“{plain_text(text)}” ({level})" for level, text in factor.texts.items()]
             yield f"By {in_words(name)}, participants read {series(texts, 'or')}."
 
 
-def _describe_factor(name: str, factor: Factor) -> str:
-    scope = "between participants" if factor.between else _WITHIN_ORDERS[factor.order]
-    return f"{len(factor.levels)} ({in_words(name)}: {', '.join(factor.levels)}; {scope})"
+def describe_factors(plan: Plan) -> str:
+    """Such as "2 (policy: opaque, transparent; within participants) × 2 (hint: …)"."""
+    parts = []
+    for name, factor in plan.design.factors.items():
+        levels = (name == POLICY and list(plan.briefing_titles.values())) or factor.levels
+        scope = "between participants" if factor.between else _WITHIN_ORDERS[factor.order]
+        parts.append(f"{len(levels)} ({in_words(name)}: {', '.join(levels)}; {scope})")
+    return " × ".join(parts)
 
 
 def _fills_whole_sets(seats: Sequence[int], set_size: int) -> bool:
@@ -272,7 +263,7 @@ def _describe_apparatus(sample: Sample) -> Iterator[str]:
         if any(setup) or not sample.roster.simulated:
             used = [_STEERING if game.plane else _APPARATUS[setup] for game in games]
             yield f"{where}, {'; in the other games, '.join(dict.fromkeys(used))}."
-    clocks = _move_clocks(sample.analysed)
+    clocks = sample.move_clocks
     if entered := clocks[OPERATOR]:
         how_many = "all" if entered == clocks.total() else f"{entered:,}"
         yield (
@@ -289,7 +280,7 @@ def _describe_policies(plan: Plan) -> Iterator[str]:
     for condition in plan.conditions:
         games_by_verdict[condition.policy][condition.in_words()].append(condition.game)
     for name, verdicts in games_by_verdict.items():
-        yield f"The {name} policy {_how_policy_chose(plan, name)}."
+        yield f"The {name} policy was {describe_policy(plan, name)}."
         for verdict, games in verdicts.items():
             subject = "It" if len(verdicts) == 1 else f"In {' and in '.join(games)}, it"
             yield f"{subject} {verdict}."
@@ -297,10 +288,11 @@ def _describe_policies(plan: Plan) -> Iterator[str]:
         yield "Verdicts and bits are those of play with the human that each policy expects."
 
 
-def _how_policy_chose(plan: Plan, name: str) -> str:
+def describe_policy(plan: Plan, name: str) -> str:
+    """How a policy chooses, as a phrase that follows "is" or "was"."""
     policy = plan.design.policies[name]
     if policy.kind is PolicyKind.RANDOM:
-        return "drew each move at random from those that its type could make"
+        return "a random choice, at each move, among those open to its type"
     games = {
         task: [plan.tables[variant][name].game for variant in plan.variants_of(task)]
         for task in plan.design.types
@@ -315,9 +307,9 @@ def _how_policy_chose(plan: Plan, name: str) -> str:
             table_files += [Path(file).name for file in files]
         else:
             objectives += [_describe_objective(policy, game) for game in variants]
-    methods = [f"was solved for {objective}" for objective in dict.fromkeys(objectives)]
+    methods = [f"solved for {objective}" for objective in dict.fromkeys(objectives)]
     if table_files:
-        methods.append(f"followed a ready table ({', '.join(dict.fromkeys(table_files))})")
+        methods.append(f"a ready table ({', '.join(dict.fromkeys(table_files))})")
     return series(methods, "or")
 
 
@@ -336,4 +328,4 @@ def _describe_script(policy: Policy, steps: int) -> str:
     if policy.script:
         default = ", ".join(policy.script[:steps])
         scripts.append(f"{default} otherwise" if scripts else default)
-    return f"followed a fixed script ({'; '.join(scripts)})"
+    return f"a fixed script ({'; '.join(scripts)})"

@@ -2,19 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis.data.dataset import Dataset
-from opaque_ros.study.analysis.data.games import game_measure
+from opaque_ros.study.analysis.data.measure import GAME, PARTICIPANT, TAKEOVERS
 from opaque_ros.study.analysis.data.sample import ANALYSED, Demographic, Sample
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
-from opaque_ros.study.analysis.report.sections.contrasts import (
-    OPAQUE_MINUS_TRANSPARENT,
-    add_t_test_table,
-    compare_algorithms,
-    contrast_numbers,
-)
+from opaque_ros.study.analysis.report.sections.comparisons import add_t_test_table, compare_levels
 from opaque_ros.study.analysis.stats.descriptives import describe
 from opaque_ros.study.design.conditions import MeasuredCondition
 from opaque_ros.study.protocol.factors import POLICY, ROBOT_TYPE
@@ -25,9 +21,10 @@ from opaque_ros.text import counted
 
 def report_head_count(report: Report, dataset: Dataset, count: int) -> None:
     """Say how many participants are analysed, and name the others in the summary."""
-    report.finding(
-        f"{counted(count, 'complete participant')}. None counts more than once in a test."
-    )
+    planned = dataset.sample and dataset.sample.roster.plan.protocol.sample
+    of_planned = f", of {planned.size:,} planned" if planned else ""
+    complete = counted(count, "complete participant")
+    report.finding(f"{complete}{of_planned}. None counts more than once in a test.")
     if dataset.sample and dataset.sample.roster.withdrawals:
         withdrawals = dataset.sample.roster.withdrawals
         report.paragraph(f"{withdrawals} more withdrew, and their data was erased.")
@@ -152,7 +149,7 @@ def _report_faults(report: Report, participants: Sequence[Participant]) -> None:
             "Pauses and voided towers of all participants, complete or not. A voided tower is in "
             "no test."
         )
-        report.table(("Algorithm", "Robot type", "Cause", "Count"), rows)
+        report.table(("Policy", "Robot type", "Cause", "Count"), rows)
 
 
 def _report_hesitations(report: Report, participants: Sequence[Participant]) -> None:
@@ -190,9 +187,12 @@ def _report_hesitations(report: Report, participants: Sequence[Participant]) -> 
 
 def _report_takeovers(report: Report, dataset: Dataset) -> None:
     """List the games in which a supervisor took over, and test the reward without them."""
-    overruled = [game for game in dataset.games if game.takeovers]
-    left_out_count = sum(bool(game.takeovers) for game in dataset.games_left_out)
-    total = len(overruled) + left_out_count
+    reward = dataset.measures.get("reward")
+    if reward is None:
+        return
+    overruled = reward.rows[reward.rows[TAKEOVERS] > 0]
+    total = sum(bool(game.outcome["takeovers"]) for game in dataset.games) or len(overruled)
+    left_out_count = total - len(overruled)
     if not total:
         return
     report.heading("Takeovers")
@@ -202,21 +202,22 @@ def _report_takeovers(report: Report, dataset: Dataset) -> None:
         f"excluded ones, which are not. The export has all {total}."
     )
     rows = [
-        (game.participant, game.number, game.algorithm, game.robot_type, game.takeovers)
-        for game in overruled
+        (name, apa.number(game if game > 0 else None, 0), policy, robot_type, int(rounds))
+        for name, game, policy, robot_type, rounds in overruled[
+            [PARTICIPANT, GAME, POLICY, ROBOT_TYPE, TAKEOVERS]
+        ].to_numpy()
     ]
-    report.table(("Participant", "Tower", "Algorithm", "Robot type", "Rounds taken over"), rows)
+    report.table(("Participant", "Tower", "Policy", "Robot type", "Rounds taken over"), rows)
 
-    other_games = [game for game in dataset.games if not game.takeovers]
-    contrast = compare_algorithms(game_measure(other_games, "reward"))
-    if contrast:
-        tests = {"Points, without those towers": contrast.test}
-        add_t_test_table(report, OPAQUE_MINUS_TRANSPARENT, tests)
+    compared = compare_levels(replace(reward, rows=reward.rows.drop(overruled.index)), POLICY)
+    if compared:
+        tests = {"Points, without those towers": compared[1]}
+        add_t_test_table(report, " − ".join(compared[0]), tests)
     report.record(
         takeovers={
             "towers": len(overruled),
             "counts": "complete participants",
             "towers_of_everyone": total,
-            "reward_without": contrast_numbers(contrast) if contrast else None,
+            "reward_without": compared and compared[0] | to_plain(compared[1]),
         }
     )

@@ -1,20 +1,18 @@
 """The methods' last paragraph: the steps that participants took and the questions they answered."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from opaque_ros.study.analysis.data.sample import Sample
-from opaque_ros.study.analysis.data.scoring import describe_anchors, plain_text
 from opaque_ros.study.analysis.report.apa import series
 from opaque_ros.study.design.agenda import consent_form
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.protocol.factors import FormSpec, Order, Purpose, When
+from opaque_ros.study.protocol.markup import describe_anchors, plain_text
 from opaque_ros.study.protocol.names import in_words
 from opaque_ros.study.protocol.questions import ProbeKind, Question
 from opaque_ros.study.protocol.scales import RatingScale
-from opaque_ros.study.protocol.schema import StudyKind
-from opaque_ros.study.store.participant import Participant
 from opaque_ros.text import counted
 
 _TIMES = {
@@ -37,11 +35,11 @@ _REWORDABLE = (Purpose.GUESS, Purpose.PREFERENCE)
 
 
 def describe_procedure(sample: Sample) -> Iterator[str]:
-    roster, analysed = sample.roster, sample.analysed
+    roster = sample.roster
     plan, protocol = roster.plan, roster.plan.protocol
-    steps = ["gave consent", "read the instructions", *_steps_taken(analysed)]
+    steps = ["gave consent", "read the instructions", *_steps_taken(sample)]
     yield f"Participants {series(steps)}."
-    if _questions_shown(analysed, Purpose.CONSENT) != list(consent_form(plan).questions):
+    if sample.questions_shown(Purpose.CONSENT) != list(consent_form(plan).questions):
         yield (
             "The pages' own words changed during the study, and its last language was "
             f"{protocol.language}."
@@ -50,19 +48,22 @@ def describe_procedure(sample: Sample) -> Iterator[str]:
         yield f"The study's language was {protocol.language}."
 
     if plan.briefings:
-        query, test = _wordings(analysed, Purpose.QUERY), _wordings(analysed, Purpose.TEST)
+        query, test = _wordings(sample, Purpose.QUERY), _wordings(sample, Purpose.TEST)
         yield f"Of each query state they were first asked {query}"
         yield f"After the exposure to each policy, they were asked {test} of the same states."
     for purpose, form in plan.design.forms:
         if purpose in _REWORDABLE:
-            versions = list(map(_describe_question, _questions_shown(analysed, purpose)))
+            versions = list(map(_describe_question, sample.questions_shown(purpose)))
             yield f"{_TIMES[form.when]}, they were asked {series(versions, 'or')}."
         else:
             yield from _describe_form(form, plan)
     if protocol.closing:
         yield from _describe_form(FormSpec(When.END, questions=protocol.closing), plan)
 
-    if protocol.kind is StudyKind.TOWERS:
+    if any(
+        purpose is Purpose.PREFERENCE and form.when is When.AFTER_PAIR
+        for purpose, form in plan.design.forms
+    ):
         yield (
             "A pair's rating was read as running from its first robot to its second, unless its "
             "ends were swapped."
@@ -77,15 +78,14 @@ def describe_procedure(sample: Sample) -> Iterator[str]:
         yield "The study ran on a release of opaque_ros that stored no version."
 
 
-def _steps_taken(analysed: Sequence[Participant]) -> Iterator[str]:
+def _steps_taken(sample: Sample) -> Iterator[str]:
     """Yield the steps after the instructions, with a count for any that only some people had."""
-    counts = Counter[str]()
-    for participant in analysed:
-        for step in participant.agenda:
-            if isinstance(step, Form) and step.purpose is Purpose.COMPREHENSION:
-                counts[f"answered {counted(len(step.questions), 'question')} on them"] += 1
-            elif isinstance(step, Play) and step.is_practice:
-                counts["played a practice game"] += 1
+    counts, analysed = Counter[str](), sample.analysed
+    for step, count in sample.steps:
+        if isinstance(step, Form) and step.purpose is Purpose.COMPREHENSION:
+            counts[f"answered {counted(len(step.questions), 'question')} on them"] += count
+        elif isinstance(step, Play) and step.is_practice:
+            counts["played a practice game"] += count
     for description, count in sorted(counts.items()):
         yield description if count == len(analysed) else f"{description} (n = {count})"
 
@@ -96,19 +96,8 @@ def _steps_taken(analysed: Sequence[Participant]) -> Iterator[str]:
         yield f"played {series(list(map(str, game_counts)), 'or')} games"
 
 
-def _questions_shown(analysed: Sequence[Participant], purpose: Purpose) -> list[Question]:
-    """Return the first question of each form with this purpose, once for each wording."""
-    by_wording = {}
-    for participant in analysed:
-        for step in participant.agenda:
-            if isinstance(step, Form) and step.purpose is purpose:
-                question = step.questions[0]
-                by_wording[question.text, question.scale] = question
-    return list(by_wording.values())
-
-
-def _wordings(analysed: Sequence[Participant], purpose: Purpose) -> str:
-    texts = (plain_text(question.text) for question in _questions_shown(analysed, purpose))
+def _wordings(sample: Sample, purpose: Purpose) -> str:
+    texts = (plain_text(question.text) for question in sample.questions_shown(purpose))
     return series([f"“{text}”" for text in dict.fromkeys(texts)], "or")
 
 

@@ -1,11 +1,11 @@
 """A rating scale's reliability, and the frequencies of a multiple-choice question's answers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from opaque_ros.study.analysis.data.questionnaires import ChoiceAnswers, ScaleMeasure
+from opaque_ros.study.analysis.data.measure import Measure
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.stats.descriptives import (
@@ -14,20 +14,26 @@ from opaque_ros.study.analysis.stats.descriptives import (
     cronbach_alpha,
     describe,
 )
-from opaque_ros.study.protocol.names import in_words
+from opaque_ros.study.design.measures import WHEN_ASKED
+from opaque_ros.study.design.steps import Levels
+from opaque_ros.study.protocol.markup import plain_text
+from opaque_ros.study.protocol.names import in_sentence, in_words
+from opaque_ros.study.protocol.questions import Question
 from opaque_ros.text import counted
 
 _ALL = "all"
 
 
-def report_reliability(report: Report, scale: ScaleMeasure) -> None:
+def report_reliability(
+    report: Report, scale: Measure, responses: Sequence[Mapping[str, float]]
+) -> None:
     """Add Cronbach's α, overall and in each within condition, and the item analysis."""
-    items = list(scale.ratings[0])
+    items = list(responses[0])
     if len(items) < 2:
         return
-    ratings = np.array([[response[item] for item in items] for response in scale.ratings])
+    ratings = np.array([[response[item] for item in items] for response in responses])
     alpha = cronbach_alpha(ratings)
-    name = in_words(scale.name)
+    name = in_sentence(scale.spec.title)
     if alpha is None:
         sentence = f"There is no Cronbach's α of {name}: there are no two different scores."
     else:
@@ -49,31 +55,37 @@ def report_reliability(report: Report, scale: ScaleMeasure) -> None:
     report.table(("Condition", "Fillings", "α"), rows, name="alpha", caption=caption)
     _report_items(report, ratings, items)
     result = {"alpha": alpha, "items": items, "fillings": len(ratings), "conditions": alphas}
-    report.record(reliability={scale.name: result})
+    report.record(reliability={scale.spec.name: result})
 
 
-def report_choices(report: Report, question: ChoiceAnswers) -> None:
+def report_choices(
+    report: Report, question: Question, answers: Sequence[tuple[Levels, str]]
+) -> None:
     """Add how often each choice was made, overall and at each level of each factor."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for levels, answer in question.answers:
+    for levels, answer in answers:
         counts[_ALL][answer] += 1
-        for factor, level in levels.items():
-            counts[f"{in_words(factor)}: {level}"][answer] += 1
-    choices = list(dict.fromkeys([*question.choices, *counts[_ALL]]))
+        for factor, level in dict(levels).items():
+            if factor != WHEN_ASKED:
+                counts[f"{in_words(factor)}: {level}"][answer] += 1
+    choices = list(dict.fromkeys([*question.options, *counts[_ALL]]))
     conditions = [*sorted(counts.keys() - {_ALL}), _ALL]
     rows = [(name, *(counts[name][choice] for choice in choices)) for name in conditions]
-    caption = f"How often each answer was given to “{question.wording}”"
+    caption = f"How often each answer was given to “{plain_text(question.text)}”"
     report.table(("Condition", *choices), rows, name="counts", caption=caption)
-    report.record(choices={question.question_id: {name: counts[name] for name in conditions}})
+    report.record(choices={question.id: {name: counts[name] for name in conditions}})
 
 
-def _ratings_by_condition(scale: ScaleMeasure, ratings: FloatArray) -> dict[str, FloatArray]:
+def _ratings_by_condition(scale: Measure, ratings: FloatArray) -> dict[str, FloatArray]:
     if not scale.within:
         return {}
-    indices = defaultdict(list)
-    for index, score in enumerate(scale.values):
-        indices[", ".join(score.levels[factor] for factor in scale.within)].append(index)
-    return {condition: ratings[indices[condition]] for condition in sorted(indices)}
+    conditions = np.array(
+        [", ".join(levels) for levels in scale.rows[list(scale.within)].to_numpy()]
+    )
+    return {
+        condition: ratings[conditions == condition]
+        for condition in sorted(set(conditions.tolist()))
+    }
 
 
 def _report_items(report: Report, ratings: FloatArray, items: Sequence[str]) -> None:

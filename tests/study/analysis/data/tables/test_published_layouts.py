@@ -6,6 +6,7 @@ import pytest
 
 from opaque_ros.errors import InputError
 from opaque_ros.study.analysis import analyze
+from opaque_ros.study.analysis.data.measure import VALUE
 from opaque_ros.study.analysis.data.tables.published_layouts import read_published_layout
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
 from opaque_ros.study.analysis.export.files import export_study
@@ -27,6 +28,15 @@ def read(tmp_path, text):
     return read_published_layout(tmp_path / "towers.csv")
 
 
+def contents(dataset):
+    rows = {name: measure.rows.to_csv() for name, measure in dataset.measures.items()}
+    return rows, dataset.incomplete
+
+
+def values(dataset, measure):
+    return dataset.measures[measure].rows[VALUE].tolist()
+
+
 def analyze_text(tmp_path, text):
     (tmp_path / "towers.csv").write_text(text)
     return analyze(tmp_path / "towers.csv")
@@ -46,7 +56,8 @@ MESSY = {
 
 @pytest.mark.parametrize("text", MESSY.values(), ids=MESSY)
 def test_a_file_as_spreadsheets_save_it_reads_as_the_clean_one(tmp_path, text):
-    assert read(tmp_path, text) == read(tmp_path, CLEAN)
+    dataset = read(tmp_path, text)
+    assert (contents(dataset), dataset.warnings) == (contents(read(tmp_path, CLEAN)), ())
 
 
 @pytest.mark.parametrize(
@@ -92,7 +103,7 @@ def test_an_incomplete_participant_is_named_as_text_and_panels_without_data_are_
 )
 def test_further_header_rows_are_passed_over_and_named(tmp_path, labels):
     dataset = read(tmp_path, "\n".join([HEADER, *labels, *LINES]))
-    assert dataset.games == read(tmp_path, CLEAN).games
+    assert contents(dataset) == contents(read(tmp_path, CLEAN))
     assert [warning.split()[1] for warning in dataset.warnings] == ["2", "3"][: len(labels)]
 
 
@@ -119,13 +130,15 @@ def test_a_likely_missing_value_code_is_refused_until_it_is_named(tmp_path, cell
 def test_a_score_that_only_looks_like_a_code_is_a_score(tmp_path):
     text = CLEAN.replace("1.5", "9").replace("-2", "-1").replace("b,opaque,4", "b,opaque,15")
     dataset = read(tmp_path, text)
-    assert [game.reward for game in dataset.games] == [9, -1, 15, 3]
+    assert values(dataset, "reward") == [9, -1, 15, 3]
 
 
 def test_a_reward_that_its_scaled_column_vouches_for_is_no_code(tmp_path):
     rows = zip(LINES, (-99, 1, 0, -1), strict=True)
     lines = (f"{line.rpartition(',')[0]},{reward},{(reward + 99) / 100}" for line, reward in rows)
-    assert read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines])).games[0].reward == -99
+    assert (
+        values(read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines])), "reward")[0] == -99
+    )
 
 
 def table_with_guesses(*guesses, robot_type="confused"):
@@ -143,9 +156,9 @@ def test_a_guess_that_names_no_type_is_refused_until_it_is_named(tmp_path, guess
     with pytest.raises(InputError, match=f"line 3: guess '{guess}' is none of the types"):
         read(tmp_path, table_with_guesses("Confused", guess))
     as_wrong = read_published_layout(tmp_path / "towers.csv", ReadOptions(values=(guess,)))
-    assert [game.correct_guess for game in as_wrong.games[:2]] == [1, 0]
+    assert values(as_wrong, "correct_guess") == [1, 0] + [1] * 10
     as_missing = read_published_layout(tmp_path / "towers.csv", ReadOptions(missing=(guess,)))
-    assert [game.correct_guess for game in as_missing.games[:2]] == [1, None]
+    assert values(as_missing, "correct_guess") == [1] * 11
 
 
 def test_a_mistyped_robot_type_is_no_third_type(tmp_path):
@@ -158,7 +171,9 @@ def test_another_encoding_is_read_once_it_is_named(tmp_path, encoding):
     text = CLEAN.replace("\nb", "\n被験者" if encoding == "shift_jis" else "\nzoé")
     clean = read(tmp_path, text)
     (tmp_path / "towers.csv").write_bytes(text.encode(encoding))
-    assert read_published_layout(tmp_path / "towers.csv", ReadOptions(encoding)) == clean
+    assert contents(
+        read_published_layout(tmp_path / "towers.csv", ReadOptions(encoding))
+    ) == contents(clean)
     with pytest.raises(InputError, match="--encoding cp1252"):
         read_published_layout(tmp_path / "towers.csv")
     with pytest.raises(InputError, match="'klingon' is unknown"):
@@ -174,7 +189,7 @@ def test_a_workbook_is_read_from_the_one_sheet_that_holds_the_table(tmp_path):
     for participant, algorithm, reward in csv.reader(LINES):
         sheet.append([participant, algorithm, float(reward)])
     book.save(path)
-    assert read_published_layout(path).games == read(tmp_path, CLEAN).games
+    assert contents(read_published_layout(path)) == contents(read(tmp_path, CLEAN))
     book.copy_worksheet(sheet)["C5"] = "lots"
     book.save(path)
     with pytest.raises(InputError, match="--sheet from Data, Data Copy"):
@@ -198,7 +213,7 @@ def test_guesses_that_cannot_be_compared_have_no_accuracy(tmp_path, column, reas
     lines = (f"{line},{guess},{column}" for line, guess in zip(LINES, guesses, strict=True))
     analysis = analyze_text(tmp_path, "\n".join([f"{HEADER},guess,robot.type", *lines]))
     assert "correct_guesses" not in analysis.numbers
-    assert reason in analysis.summary[-1]
+    assert reason in analysis.warnings[0]
 
 
 @pytest.mark.slow
@@ -209,8 +224,8 @@ def test_an_emptied_scaled_reward_comes_back_on_the_others_scale(log, plans, tmp
     clean, rows = read_published_layout(path), list(csv.reader(path.read_text().splitlines()))
     rows[2][rows[0].index("reward_scaled")] = ""
     dataset = read(tmp_path, "\n".join(map(",".join, rows)))
-    expected = [game.reward_scaled for game in clean.games]
-    assert [game.reward_scaled for game in dataset.games] == pytest.approx(expected)
+    expected = values(clean, "reward_scaled")
+    assert values(dataset, "reward_scaled") == pytest.approx(expected)
     assert "empty in 1 of" in dataset.warnings[0]
 
 
