@@ -5,9 +5,11 @@
 It exits with 1 if a target is missed. The comparison needs statsmodels and pandas.
 """
 
+import itertools
 import json
 import math
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -18,10 +20,19 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.anova import AnovaRM
 
+from opaque_ros.games import load_game
+from opaque_ros.people import load_people
+from opaque_ros.people.game_view import RecordedMove
+from opaque_ros.people.simulation import SimulatedPerson
+from opaque_ros.solver import solve
+from opaque_ros.trial.game_in_play import GameInPlay
+
 REPEATS = 3
 STUDIES, PARTICIPANTS = 1000, 40
 STATSMODELS_STUDIES = 20
 NULL_STUDIES = 10_000
+REPLAYS = 200
+POLICIES = ("opaque", "transparent")
 MAX_FIT_SECONDS, MAX_POWER_SECONDS = 10, 30
 ALPHA = 0.05
 ALPHA_TOLERANCE = 3 * math.sqrt(ALPHA * (1 - ALPHA) / NULL_STUDIES)
@@ -36,6 +47,7 @@ seed: 1
 repeats: 2
 tasks: {tower: {game: tower}}
 policies: {one: {kind: opaque}, other: {kind: opaque}}
+hypotheses: {more: {measure: reward, compare: {policy: [one, other]}, expect: greater}}
 texts: {consent: None., instructions: None., debrief: None.}
 """
 
@@ -80,12 +92,38 @@ def time_statsmodels():
 def false_positive_rates(folder):
     (folder / "null.yaml").write_text(NULL_PROTOCOL)
     output = run_opaque(folder, *POWER_COMMAND, "null.yaml", "--studies", NULL_STUDIES, "--json")
-    rates = {effect: by_size[-1] for effect, by_size in json.loads(output)["power"].items()}
+    result = json.loads(output)
+    curves = result["hypotheses"] | result["effects"]
+    rates = {name: curve["power"][-1] for name, curve in curves.items()}
     for effect, rate in rates.items():
         print(
             f"False positives for {effect} in {NULL_STUDIES:,} studies, at {ALPHA:.0%}: {rate:.2%}"
         )
     return rates.values()
+
+
+def yellow_openings(folder, towers):
+    """Replay the published schedule with the fitted people, and count their yellow openings."""
+    population, game = load_people(folder / "people.yaml"), load_game("tower")
+    tables = {name: solve(game, transparent=name == "transparent").table for name in POLICIES}
+    published = pd.read_csv(towers).sort_values(["participant", "tower"])
+    rng, is_yellow = random.Random(0), []
+    for _, (_, games) in itertools.product(range(REPLAYS), published.groupby("participant")):
+        people, experience = rng.choice(population.individuals), None
+        for algorithm, robot_type in zip(games.algorithm, games.robot_type, strict=True):
+            played = GameInPlay.begin(tables[algorithm], robot_type)
+            person = SimulatedPerson.begin(people, played.table, experience)
+            while not played.over:
+                move = RecordedMove(person.draw_move(rng), played.proposed)
+                played, person = played.after(move.human, move.robot), person.after(move)
+            experience = people.learn(experience, person.seen)
+            is_yellow.append(person.seen[0].human == "yellow")
+    halves = np.reshape(is_yellow, (REPLAYS, published.participant.nunique(), 2, -1)).mean((1, 3))
+    (first, second), (low, high) = halves.mean(axis=0), np.percentile(np.diff(halves), (2.5, 97.5))
+    print(
+        f"Yellow openings of simulated {population.people.name} people: {first:.0%}, then "
+        f"{second:.0%}; in 95% of {REPLAYS} replays the rise is {low:.0%} to {high:.0%}"
+    )
 
 
 def main(folder, towers):
@@ -97,6 +135,7 @@ def main(folder, towers):
     label = f"{STUDIES:,} studies of {PARTICIPANTS}, with the figure"
     power_seconds = time_command(label, folder, *power)
     time_statsmodels()
+    yellow_openings(folder, towers)
     worst_error = max(abs(rate - ALPHA) for rate in false_positive_rates(folder))
 
     targets = {

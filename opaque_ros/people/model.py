@@ -7,10 +7,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar, TypeAlias
 
+import numpy as np
+
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
 from opaque_ros.people.game_view import Choice, ObservedMove
 from opaque_ros.people.parameters import SharesType, parameter_types
+
+_RECENTRING_ROUNDS = 15
+_MIN_SHARE = 1e-12
 
 Memory: TypeAlias = Any
 """Any hashable value. A game must lead to finitely many, since a planned table lists them all."""
@@ -107,6 +112,26 @@ def with_parameters(people: People, **changes: object) -> People:
     """Return the same model with some parameters changed."""
     changed: People = dataclasses.replace(people, **changes)  # type: ignore[type-var]
     return changed
+
+
+def recentred(individuals: Sequence[People], centre: People) -> tuple[People, ...]:
+    """Return individuals who differ as these do, and whose mean parameters are those of `centre`.
+
+    Each parameter's shares are scaled by iterative proportional fitting, which keeps them in range.
+    """
+    changes: list[dict[str, object]] = [{} for _ in individuals]
+    for name, parameter_type in parameter_types(type(centre)).items() if individuals else ():
+        values = [getattr(people, name) for people in (centre, *individuals)]
+        is_by_move = isinstance(parameter_type, SharesType)
+        moves = list({move: 0 for value in values for move in value}) if is_by_move else []
+        target, *rows = (parameter_type.to_shares(value, moves) for value in values)
+        shares = np.maximum(rows, _MIN_SHARE)
+        for _ in range(_RECENTRING_ROUNDS):
+            shares *= np.maximum(target, _MIN_SHARE) / shares.mean(axis=0)
+            shares /= shares.sum(axis=1, keepdims=True)
+        for change, row in zip(changes, shares.tolist(), strict=True):
+            change[name] = parameter_type.from_shares(row, moves)
+    return tuple(with_parameters(centre, **change) for change in changes)
 
 
 def move_probabilities(people: People, memory: Memory, choice: Choice) -> list[float]:

@@ -1,4 +1,4 @@
-"""A simulated person in a game. Rehearsals and power analyses get every human move from here."""
+"""A simulated person in a game. A rehearsal gets every human move from here."""
 
 import random
 import weakref
@@ -19,6 +19,13 @@ from opaque_ros.solver import PolicyTable
 
 # A study plays thousands of games from a few tables, so each table's view is built once.
 _VIEWS: weakref.WeakKeyDictionary[PolicyTable, GameView] = weakref.WeakKeyDictionary()
+
+
+def view_of(table: PolicyTable) -> GameView:
+    """Return the table's game as a participant sees it."""
+    if table not in _VIEWS:
+        _VIEWS[table] = GameView(table.game)
+    return _VIEWS[table]
 
 
 @dataclass(frozen=True)
@@ -48,9 +55,7 @@ class SimulatedPerson:
         Raises:
             InputError: If the model names a move that the game does not have.
         """
-        if table not in _VIEWS:
-            _VIEWS[table] = GameView(table.game)
-        view = _VIEWS[table]
+        view = view_of(table)
         people = match_moves_to_game(people, table.game)
         if isinstance(people, Rational):
             memory = TablePosition(table, table.start)

@@ -5,9 +5,9 @@ Every `opaque study` command imports this module, so SciPy and Matplotlib are im
 
 import argparse
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
@@ -18,19 +18,24 @@ from opaque_ros.io.csv_writer import records_csv
 from opaque_ros.io.files import write_text
 from opaque_ros.io.resources import find_config
 from opaque_ros.people.planning.advice import pilot_warnings
-from opaque_ros.people.population import Population
+from opaque_ros.study.design.factorial import Design
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.schedule import seats_to_balance
-from opaque_ros.study.protocol.factors import GAME_FACTORS
+from opaque_ros.study.protocol.factors import POLICY
+from opaque_ros.study.protocol.hypotheses import Expectation, Hypothesis
 from opaque_ros.study.session.players import load_population
 from opaque_ros.text import format_columns, wrap_paragraph
 
-if TYPE_CHECKING:
-    from opaque_ros.study.piloting.power import PowerCurve
-
 _FORMATS = (".png", ".pdf", ".svg", ".csv")
-_POINTS, _SCALED = "reward", "reward_scaled"
-_Z_95 = 1.96
+_MEASURES = ("reward", "reward_scaled")
+_MAX_EFFECT_SIZE = 10
+_SIGNS = {
+    Expectation.GREATER: 1,
+    Expectation.LESS: -1,
+    Expectation.DIFFERENT: 1,
+    Expectation.EQUIVALENT: 0,
+}
+"""Of the true effect for which each kind of hypothesis is sized."""
 
 
 def add_arguments(parser: argparse.ArgumentParser, count: Callable[[str], int]) -> None:
@@ -40,11 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser, count: Callable[[str], int]) 
 
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("--people", type=Path, metavar="FILE", help="simulate these people, from `opaque fit`")
-    add("--effect", type=float, metavar="D", help="Cohen's d of the participants' differences")
+    add("--effect", type=float, metavar="D", help="Cohen's d: the difference, in units of --sd")
     add("--difference", type=float, metavar="POINTS", help="the difference to find, with --sd")
 
     add = parser.add_argument
-    add("--sd", type=float, help="the standard deviation of the participants' differences")
+    add("--sd", type=float, help="of participants' differences or, between groups, of their scores")
     add("--power", type=float, default=0.8, help="the power to reach (default: %(default)s)")
     add("--alpha", type=float, default=0.05, help="the significance level (default: %(default)s)")
     add(
@@ -57,8 +62,8 @@ def add_arguments(parser: argparse.ArgumentParser, count: Callable[[str], int]) 
     add("--studies", type=count, default=1000, metavar="N", help="to simulate (default: 1000)")
     add(
         "--measure",
-        choices=(_POINTS, _SCALED),
-        help="in points, or from 0 to 1 in each game (default: scaled in a driving study)",
+        choices=_MEASURES,
+        help="the ANOVA's: in points, or from 0 to 1 in each game (default: the hypotheses')",
     )
     add("--seed", type=int, default=0, help="seeds the simulation (default: %(default)s)")
     add(
@@ -75,6 +80,9 @@ def add_arguments(parser: argparse.ArgumentParser, count: Callable[[str], int]) 
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from opaque_ros.study.piloting.sample_size import check_power_and_alpha
+
+    check_power_and_alpha(arguments.power, arguments.alpha)
     if arguments.people:
         _run_simulation(arguments)
     elif arguments.output or arguments.measure:
@@ -84,42 +92,102 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _run_formula(arguments: argparse.Namespace) -> None:
-    from opaque_ros.study.analysis.stats.power import participants_needed
+    from opaque_ros.study.piloting.sample_size import MAX_PARTICIPANTS, PlannedTest
 
-    effect = arguments.effect
-    if effect is None:
-        if not (arguments.sd or 0) > 0:
-            raise InputError("--difference needs --sd, above 0")
-        effect = arguments.difference / arguments.sd
-    needed = participants_needed(effect, arguments.power, arguments.alpha)
-    schedule_size = seats_to_balance(load_plan(arguments.protocol).design)
-    balanced = schedule_size * math.ceil(needed / schedule_size)
-    if arguments.json:
-        print(json_line({"participants": needed, "balanced": balanced, "effect": effect}), end="")
-    else:
-        print(
-            f"{needed} complete participants find an effect of d = {abs(effect):.3g} with power "
-            f"{arguments.power:g} (paired t test, two-sided, alpha {arguments.alpha:g}). "
-            f"{balanced} balance the schedule of {arguments.protocol}."
+    effect, design = _stated_effect(arguments), load_plan(arguments.protocol).design
+    power, alpha = arguments.power, arguments.alpha
+    schedule_size = seats_to_balance(design)
+
+    def sized(hypothesis: Hypothesis, level: float, true_effect: float) -> Record:
+        sd = arguments.sd or 1.0
+        test = PlannedTest.of(hypothesis, design, level, sd)
+        needed = test.participants_needed(true_effect * sd, power)
+        balanced = needed and schedule_size * math.ceil(needed / schedule_size)
+        return {"participants": needed, "balanced": balanced, "groups": test.groups, "alpha": level}
+
+    plain = sized(_main_comparison(design), alpha, effect)
+    if not plain["participants"]:
+        raise InputError(
+            f"an effect of {effect:g} needs more than {MAX_PARTICIPANTS:,} participants"
         )
+    test = "paired t test" if plain["groups"] == 1 else f"t test between {plain['groups']} groups"
+    paragraphs = [
+        f"{plain['participants']} complete participants find an effect of d = {abs(effect):.3g} "
+        f"with power {power:g} ({test}, two-sided, alpha {alpha:g}). "
+        f"{plain['balanced']} balance the schedule of {arguments.protocol}."
+    ]
+
+    hypotheses: dict[str, Record] = {}
+    for name, hypothesis in design.hypotheses.items():
+        if hypothesis.is_omnibus:
+            hypotheses[name] = {"participants": None, "reason": "one d cannot size an F test"}
+        elif hypothesis.margin and not arguments.sd:
+            hypotheses[name] = {"participants": None, "reason": "give --sd for its margin"}
+        else:
+            true_effect = _SIGNS[hypothesis.expect] * abs(effect)
+            hypotheses[name] = sized(hypothesis, alpha / len(design.hypotheses), true_effect)
+    if hypotheses:
+        paragraphs += [_hypotheses_note(len(hypotheses), alpha), _formula_table(design, hypotheses)]
+    if arguments.json:
+        print(json_line({**plain, "effect": effect, "hypotheses": hypotheses}), end="")
+    else:
+        print(*paragraphs, sep="\n\n")
+
+
+def _stated_effect(arguments: argparse.Namespace) -> float:
+    """Return Cohen's d."""
+    if arguments.sd is not None and not 0 < arguments.sd < math.inf:
+        raise InputError(f"--sd must be above 0, found {arguments.sd:g}")
+    if arguments.effect is None and arguments.sd is None:
+        raise InputError("--difference needs --sd, above 0")
+    effect = arguments.difference / arguments.sd if arguments.effect is None else arguments.effect
+    if not 0 < abs(effect) <= _MAX_EFFECT_SIZE:
+        raise InputError(
+            f"the effect size must be above 0 and at most {_MAX_EFFECT_SIZE}, found {abs(effect):g}"
+        )
+    return float(effect)
+
+
+def _main_comparison(design: Design) -> Hypothesis:
+    """Return a two-sided test of the first hypothesis or, with none, of two policies or levels."""
+    for hypothesis in design.hypotheses.values():
+        if not hypothesis.is_omnibus:
+            return replace(hypothesis, expect=Expectation.DIFFERENT, margin=None)
+    factors = [POLICY] if POLICY in design.factors else [*design.between, *design.within]
+    compare = {name: design.levels(name)[:2] for name in factors[:1]}
+    return Hypothesis("", Expectation.DIFFERENT, compare, against=None if compare else 0.0)
+
+
+def _hypotheses_note(count: int, alpha: float) -> str:
+    text = "Each hypothesis is sized for that effect or, if it expects equivalence, for none."
+    if count > 1:
+        text += f" Holm's correction for {count} can lower its alpha to {alpha / count:.3g}."
+    return wrap_paragraph(text)
+
+
+def _formula_table(design: Design, hypotheses: Mapping[str, Record]) -> str:
+    rows: list[tuple[object, ...]] = [
+        ("hypothesis", "expects", "groups", "participants", "balanced")
+    ]
+    for name, sized in hypotheses.items():
+        needed = sized["participants"] or sized.get("reason", "too many")
+        expect = design.hypotheses[name].expect.value
+        rows.append((name, expect, sized.get("groups", ""), needed, sized.get("balanced") or ""))
+    return format_columns(rows)
 
 
 def _run_simulation(arguments: argparse.Namespace) -> None:
-    from opaque_ros.study.analysis.stats.power import check_power_and_alpha
+    from opaque_ros.study.piloting import power_report
     from opaque_ros.study.piloting.power import MAX_GAMES, StudySimulator
 
-    check_power_and_alpha(arguments.power, arguments.alpha)
     name = find_config(arguments.protocol, "protocol").stem
     output = _checked_output(arguments, name)
     plan = load_plan(arguments.protocol)
     population = load_population(arguments.people, plan)
-    measure = arguments.measure or (
-        _SCALED if plan.design.layout.key("reward_scaled") == "reward" else _POINTS
-    )
+    tested = (hypothesis.measure for hypothesis in plan.design.hypotheses.values())
+    measure = arguments.measure or next((name for name in tested if name in _MEASURES), "reward")
     with reporting_user_errors(population.code):
-        simulator = StudySimulator(
-            plan, population, arguments.participants, scaled=measure == _SCALED
-        )
+        simulator = StudySimulator(plan, population, arguments.participants, measure)
         if simulator.games_per_study * arguments.studies > MAX_GAMES:
             raise InputError(
                 f"that is over {MAX_GAMES:,} games to simulate; "
@@ -129,18 +197,28 @@ def _run_simulation(arguments: argparse.Namespace) -> None:
         warnings = print_warnings(*pilot_warnings(population, longest))
         seeds = [f"{arguments.seed}/{number}" for number in range(arguments.studies)]
         progress = tqdm(seeds, "Simulating", unit=" studies", leave=False, disable=None)
-        curve = simulator.power(progress, arguments.alpha)
+        analysis = simulator.run(progress, arguments.alpha, arguments.power)
 
-    people = population.people.name
-    title = f"{name}: power to find each effect on {measure}, with simulated {people} people"
-    if output:
-        _write_curve(curve, title, arguments, output)
-    summary = _summarise(curve, population, arguments)
+    title = f"{name}: power on {measure}, with simulated {population.people.name} people"
+    if output and output.suffix.lower() == ".csv":
+        curves = power_report.named_curves(analysis)
+        rows = [
+            {"participants": size, **{name: curve.power[row] for name, curve in curves.items()}}
+            for row, size in enumerate(analysis.sizes)
+        ]
+        write_text(output, records_csv(rows))
+    elif output:
+        power_report.draw_power(analysis, title, arguments.power, arguments.alpha, output)
+    summary = power_report.summarise(
+        analysis, plan.design, population, arguments.power, arguments.alpha
+    )
     if arguments.json:
-        record = _curve_record(curve, measure, arguments)
-        print(json_line({**record, "summary": summary, "warnings": warnings}), end="")
+        record = {"simulated": True, "measure": measure, "alpha": arguments.alpha}
+        record |= power_report.power_record(analysis)
+        print(json_line({**record, "summary": " ".join(summary), "warnings": warnings}), end="")
     else:
-        print(title, _power_table(curve), _means_table(curve), wrap_paragraph(summary), sep="\n\n")
+        tables = power_report.power_tables(analysis)
+        print(title, *tables, *map(wrap_paragraph, summary), sep="\n\n")
     if output:
         announce_written("the curve", output)
 
@@ -153,78 +231,3 @@ def _checked_output(arguments: argparse.Namespace, protocol_name: str) -> Path |
     if output.resolve() in (arguments.people.resolve(), Path(arguments.protocol).resolve()):
         raise InputError(f"{output}: this command reads that file; write to another")
     return output
-
-
-def _write_curve(
-    curve: "PowerCurve", title: str, arguments: argparse.Namespace, path: Path
-) -> None:
-    if path.suffix.lower() == ".csv":
-        rows = []
-        for row, size in enumerate(curve.sizes):
-            by_effect = {effect: power[row] for effect, power in curve.power.items()}
-            rows.append({"participants": size, **by_effect})
-        write_text(path, records_csv(rows))
-    else:
-        from opaque_ros.study.piloting.power import draw_power
-
-        draw_power(curve, title, arguments.power, arguments.alpha, path)
-
-
-def _curve_record(curve: "PowerCurve", measure: str, arguments: argparse.Namespace) -> Record:
-    needed = {effect: curve.participants_needed(effect, arguments.power) for effect in curve.power}
-    return {
-        "simulated": True,
-        "measure": measure,
-        "studies": curve.studies,
-        "alpha": arguments.alpha,
-        "participants": curve.sizes,
-        "power": curve.power,
-        "needed": needed,
-        "means": curve.means,
-    }
-
-
-def _power_table(curve: "PowerCurve") -> str:
-    rows: list[tuple[object, ...]] = [("participants", *curve.sizes)]
-    for effect, by_size in curve.power.items():
-        rows.append((effect, *(f"{power:.2f}" for power in by_size)))
-    return format_columns(rows)
-
-
-def _means_table(curve: "PowerCurve") -> str:
-    rows = []
-    for factor, by_level in curve.means.items():
-        rows.append((factor, ", ".join(f"{level} {mean:.4g}" for level, mean in by_level.items())))
-    return f"Mean reward in points:\n{format_columns(rows)}"
-
-
-def _summarise(curve: "PowerCurve", population: Population, arguments: argparse.Namespace) -> str:
-    sentences = [_describe_factor(curve, factor, arguments.power) for factor in curve.means]
-    margin = _Z_95 / 2 / math.sqrt(curve.studies)  # A proportion's is widest at one half.
-    sentences.append(
-        f"Each power is the share of {curve.studies:,} simulated studies in which the report's "
-        f"test has p < {arguments.alpha:g}, and is good to about ±{margin:.2f}."
-    )
-    if population.individuals:
-        sentences.append(
-            f"Participants differ as {len(population.individuals)} of the pilot's did."
-        )
-    else:
-        sentences.append(
-            "The file has no individuals, so all participants are alike, which real ones are not."
-        )
-    hint = ": `opaque solve --people` shows how far" if population.resamples else ""
-    sentences.append(f"The fitted effect is taken as true. A small pilot's may be far off{hint}.")
-    sentences.append("A model of moves cannot speak for ratings, guesses or response times.")
-    return " ".join(sentences)
-
-
-def _describe_factor(curve: "PowerCurve", factor: str, power: float) -> str:
-    if factor not in GAME_FACTORS:
-        return (
-            f"As {factor} changes only text, which these people do not read, it gives false alarms."
-        )
-    needed = curve.participants_needed(factor, power)
-    if needed is None:
-        return f"For {factor}, {curve.sizes[-1]} are too few for a power of {power:g}."
-    return f"For {factor}, {needed} complete participants give a power of {power:g}."

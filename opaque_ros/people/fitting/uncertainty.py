@@ -11,7 +11,7 @@ from opaque_ros.people.fitting.estimator import Estimator
 from opaque_ros.people.fitting.likelihood import NUMERICAL_ERRORS, DataWeights
 from opaque_ros.people.fitting.pilot import Pilot
 from opaque_ros.people.game_view import GameView
-from opaque_ros.people.model import People
+from opaque_ros.people.model import People, recentred
 from opaque_ros.people.parameters import SharesType
 from opaque_ros.people.planning.memory_graph import MemoryGraph
 from opaque_ros.people.population import MIN_PARTICIPANTS_FOR_INTERVALS
@@ -67,7 +67,7 @@ def fit_individuals(estimator: Estimator, pooled: People) -> tuple[People, ...]:
         shrunk = centre + math.sqrt(reliability) * (_shares(estimator, name, whole) - centre)
         for individual, shares in zip(parameters, shrunk.tolist(), strict=True):
             individual[name] = parameter_type.from_shares(shares, estimator.moves)
-    return tuple(estimator.model(**individual) for individual in parameters)
+    return recentred([estimator.model(**individual) for individual in parameters], pooled)
 
 
 def _games_by_participant(estimator: Estimator) -> list[Indices]:

@@ -44,6 +44,20 @@ def test_the_published_towers_give_the_known_answers_and_do_not_settle_the_order
     one_study = "--studies", "1", "--participants", "4"
     power = opaque.json("study", "power", "lengths", *WITH_PEOPLE, *one_study)
     assert power["warnings"] == longer["warnings"]
+    towers = opaque.json("study", "power", *WITH_PEOPLE, "--studies", "60", "--participants", "60")
+    low, high = towers["effects"]["policy"]["interval"]
+    assert low < 0 < high
+    assert towers["needed"]["policy"] is towers["hypotheses"]["H1"]["needed"] is None
+
+
+@pytest.mark.slow
+def test_the_plain_copiers_lead_has_its_known_interval(opaque, shared):
+    """With each tower as a task of its own, there is nothing to learn from."""
+    text = (shared / "reference" / "in_person_towers.csv").read_text()
+    Path("towers.csv").write_text(text.replace("tower,", "task,", 1))
+    assert opaque.json(*FIT, "--output", "people.yaml")["best"] == "copier"
+    lead = opaque.json("solve", "tower", *WITH_PEOPLE)["leads"]["transparent_less_opaque"]
+    assert lead["interval"] == pytest.approx([-0.3, 3.7], abs=0.4)
 
 
 @pytest.mark.slow

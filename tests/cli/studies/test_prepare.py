@@ -1,3 +1,5 @@
+import json
+
 from opaque_ros.cli.main import main
 from opaque_ros.study.design.loading import load_plan
 from tests.support.protocols import HINTED, write_protocol
@@ -27,3 +29,21 @@ def test_a_sample_size_by_formula_is_rounded_up_to_balance_the_protocol_that_is_
         printed = capsys.readouterr().out
         assert printed.startswith("34 complete participants")
         assert f"{balanced} balance the schedule of {protocol}." in printed
+
+
+def test_the_formula_sizes_each_hypothesis_by_its_groups_its_sides_and_holms_alpha(
+    capsys, tmp_path
+):
+    hint, policy = {"hint": ["told", "untold"]}, {"policy": ["opaque", "transparent"]}
+    hypotheses = {
+        "between": {"compare": hint, "expect": "greater"},
+        "in_one_group": {"compare": policy, "at": {"hint": "told"}, "expect": "different"},
+    }
+    hypotheses = {name: {"measure": "reward", **keys} for name, keys in hypotheses.items()}
+    protocol = write_protocol(tmp_path, hypotheses=hypotheses, **HINTED)
+    assert main(["study", "power", protocol, "--difference", "1", "--sd", "2", "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["participants"], result["groups"]) == (128, 2)
+    # One side at 0.025 is two at 0.05, and a paired test at 0.025 takes 41 in the one group.
+    needed = {name: sized["participants"] for name, sized in result["hypotheses"].items()}
+    assert needed == {"between": 128, "in_one_group": 82}

@@ -10,10 +10,11 @@ from opaque_ros.errors import InputError
 from opaque_ros.games import load_game
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.people import plan_for
-from opaque_ros.people.built_in import Copier, Uniform
+from opaque_ros.people.built_in import Copier, LearningCopier, Uniform
 from opaque_ros.people.population import Population
 from opaque_ros.study.design.loading import load_plan
-from opaque_ros.study.piloting.power import GameSampler, StudySimulator
+from opaque_ros.study.piloting.game_sampler import GameSampler, Person
+from opaque_ros.study.piloting.power import StudySimulator
 from opaque_ros.study.session.players import PlayerKind
 from opaque_ros.study.session.rehearsal import rehearse
 from opaque_ros.study.session.study import Study
@@ -45,7 +46,7 @@ def test_a_planned_table_earns_what_was_planned_in_simulation_and_in_rehearsal(l
     )
     planned = table.verdicts.expected_reward
 
-    simulated = StudySimulator(plan, contrary, 30).power(range(100), 0.05).means["robot_type"]
+    simulated = StudySimulator(plan, contrary, 30).run(range(100), 0.05).means["robot_type"]
     assert fmean(simulated.values()) == pytest.approx(planned, abs=0.2)
 
     rehearse(log, plan, 30, [PlayerKind.of(contrary)], seed=0)
@@ -54,28 +55,32 @@ def test_a_planned_table_earns_what_was_planned_in_simulation_and_in_rehearsal(l
     assert fmean(rewards) == pytest.approx(planned, abs=2)
 
 
-def paired_t_test_power(tables, participants):
-    """Return the power for the towers' design, from the noncentral t distribution."""
-    rng, mean_rewards = random.Random(0), {}
+def paired_t_test_power(tables):
+    """Return the towers' power as a function of the sample size, by the noncentral t."""
+    rng, mean_rewards, person = random.Random(0), {}, Person(PUBLISHED_COPIER)
     for name, table in tables.items():
         starts = [GameInPlay.begin(table, robot_type) for robot_type in table.game.types * 2]
-        samplers = [GameSampler(start, PUBLISHED_COPIER) for start in starts]
-        rewards = [[sampler.draw_reward(rng) for sampler in samplers] for _ in range(50_000)]
+        samplers = [GameSampler(start) for start in starts]
+        rewards = [
+            [sampler.play(person, None, rng)[0] for sampler in samplers] for _ in range(20_000)
+        ]
         mean_rewards[name] = np.mean(rewards, axis=1)
     differences = mean_rewards["transparent"] - mean_rewards["opaque"]
-    noncentrality = differences.mean() / differences.std() * np.sqrt(participants)
-    df = participants - 1
-    return stats.nct.sf(stats.t.isf(0.025, df), df, noncentrality)
+    effect = differences.mean() / differences.std()
+    return lambda n: stats.nct.sf(stats.t.isf(0.025, n - 1), n - 1, effect * np.sqrt(n))
 
 
 @pytest.mark.slow
 def test_simulated_studies_earn_the_known_rewards_and_have_the_t_tests_power(plans, tables):
-    curve = StudySimulator(plans["towers"], PUBLISHED, 40).power(range(400), 0.05)
+    curve = StudySimulator(plans["towers"], PUBLISHED, 40).run(range(400), 0.05)
+    closed_form = paired_t_test_power(tables)
     known = {"opaque": 9.015695, "transparent": 10.557641}
     assert curve.means["policy"] == pytest.approx(known, abs=0.1)
-    assert curve.power["policy"][-1] == pytest.approx(paired_t_test_power(tables, 40), abs=0.07)
-    assert curve.participants_needed("policy", 0.3) in (20, 24, 28)
-    assert curve.participants_needed("policy", 0.8) is None
+    assert curve.effects["policy"].power[-1] == pytest.approx(closed_form(40), abs=0.07)
+    assert closed_form(curve.effects["policy"].needed) == pytest.approx(0.8, abs=0.06)
+    # The paper's H1 expects the opaque robot to earn more, which with these people it does not.
+    assert curve.hypotheses["H1"].needed is None
+    assert max(curve.hypotheses["H1"].power) < 0.02
 
 
 @pytest.mark.slow
@@ -85,11 +90,81 @@ def test_with_no_true_effect_the_false_positive_rate_is_alpha(tmp_path):
         "tasks: {tower: {game: tower, text: '{told}'}}",
         "policies: {one: {kind: opaque}, same: {kind: opaque}, again: {kind: opaque}}",
         "factors: {told: {between: true, texts: {this: This, that: That}}}",
+        "hypotheses: {told: {measure: reward, compare: {told: [this, that]}, expect: less}}",
     )
     individuals = [dataclasses.replace(PUBLISHED_COPIER, after_miss=value) for value in (0.3, 0.9)]
     population = Population(PUBLISHED_COPIER, individuals=tuple(individuals))
-    curve = StudySimulator(plan, population, 24).power(range(300), 0.1)
-    assert fmean(power[-1] for power in curve.power.values()) == pytest.approx(0.1, abs=0.02)
+    curve = StudySimulator(plan, population, 24).run(range(300), 0.1)
+    assert fmean(effect.power[-1] for effect in curve.effects.values()) == pytest.approx(
+        0.1, abs=0.02
+    )
+    assert fmean(curve.hypotheses["told"].power) == pytest.approx(0.1, abs=0.04)
+    assert curve.hypotheses["told"].needed is None
+
+
+def one_round_plan(folder):
+    """One tower of one round, for which one group's robot stacks red and the other's yellow."""
+    return plan_of(
+        folder,
+        "tasks: {tower: {game: tower, steps: 1}}",
+        "factors: {policy: {between: true}, robot_type: {levels: [capable]}}",
+        "policies: {red: {kind: script, moves: [red]}, yellow: {kind: script, moves: [yellow]}}",
+        "hypotheses: {more: {measure: reward, compare: {policy: [red, yellow]}, expect: greater}}",
+    )
+
+
+def opening_red(share):
+    """The red robot earns 9 × share − 4 with them, and the yellow one 7 − 11 × share."""
+    return Copier({"red": share, "yellow": 1 - share}, 1, 1)
+
+
+def test_a_hypothesis_between_groups_has_the_two_sample_t_tests_power(tmp_path):
+    simulator = StudySimulator(one_round_plan(tmp_path), Population(opening_red(0.7)), 60)
+    curve = simulator.run(range(300), 0.05).hypotheses["more"]
+    sd = np.sqrt(0.7 * 0.3 * (9**2 + 11**2) / 2)
+
+    def closed_form(n):
+        return stats.nct.sf(stats.t.isf(0.05, n - 2), n - 2, 3 / sd * np.sqrt(n / 4))
+
+    assert curve.power[-1] == pytest.approx(closed_form(60), abs=0.06)
+    assert closed_form(curve.needed) == pytest.approx(0.8, abs=0.05)
+
+
+@pytest.mark.parametrize(("sd", "is_settled"), [(0.04, True), (0.1, False)])
+def test_the_fits_uncertainty_becomes_the_effects_interval_and_the_range(tmp_path, sd, is_settled):
+    shares = stats.norm.ppf((np.arange(50) + 0.5) / 50, 0.7, sd)
+    population = Population(opening_red(0.7), resamples=tuple(map(opening_red, shares)))
+    simulator = StudySimulator(one_round_plan(tmp_path), population, 200)
+    curve = simulator.run(range(150), 0.05).hypotheses["more"]
+    half_width = 1.96 * 20 * sd
+    assert curve.sample_size.effect.interval == pytest.approx(
+        (3 - half_width, 3 + half_width), abs=0.35
+    )
+    assert curve.sample_size.fewest < 60 < curve.sample_size.on_average
+    assert (curve.needed is not None) == is_settled
+
+
+def test_a_pilot_too_small_for_intervals_gives_no_sample_size(tmp_path):
+    population = Population(opening_red(0.9), participants=4)
+    curve = StudySimulator(one_round_plan(tmp_path), population, 40).run(range(10), 0.05)
+    assert (curve.hypotheses["more"].power[-1], curve.hypotheses["more"].needed) == (1, None)
+
+
+def test_experience_carries_from_game_to_game_in_simulation_and_in_rehearsal(log, tmp_path):
+    plan = plan_of(
+        tmp_path,
+        "tasks: {tower: {game: tower}}",
+        "repeats: 4",
+        "factors: {robot_type: {levels: [confused]}}",
+        "policies: {one: {kind: opaque}, same: {kind: opaque}}",
+    )
+    # They open their first tower with green, and lose 10 points by it, and every other with red.
+    people = Population(LearningCopier({"green": 1.0}, 1, 1, habit=0, ambition=1))
+    means = StudySimulator(plan, people, 4).run(range(2), 0.05).means["policy"]
+    assert fmean(means.values()) == 15 - 10 / 8
+    rehearse(log, plan, 2, [PlayerKind.of(people)], seed=0)
+    for participant in Study(log).roster.participants.values():
+        assert [played.reward for _, _, played in participant.plays()] == [5] + [15] * 7
 
 
 def test_individual_differences_lower_the_power_between_participants(tmp_path):
@@ -105,7 +180,9 @@ def test_individual_differences_lower_the_power_between_participants(tmp_path):
     extremes = Copier(opening, 0.6, 0.6), Copier(opening, 1.0, 1.0)
 
     def power(population):
-        return StudySimulator(plan, population, 32).power(range(150), 0.05).power["policy"][-1]
+        return (
+            StudySimulator(plan, population, 32).run(range(150), 0.05).effects["policy"].power[-1]
+        )
 
     assert power(Population(average)) > power(Population(average, individuals=extremes)) + 0.1
 
@@ -119,10 +196,10 @@ def test_higher_stakes_are_an_effect_in_points_and_none_once_scaled(tmp_path):
         "tasks: {poor: {game: tower}, rich: {game: rich.yaml}}",
         "policies: {one: {kind: opaque}}",
     )
-    in_points = StudySimulator(plan, PUBLISHED, 8).power(range(50), 0.05)
-    scaled = StudySimulator(plan, PUBLISHED, 8, scaled=True).power(range(50), 0.05)
-    assert in_points.power["task"][-1] > 0.9
-    assert scaled.power["task"][-1] < 0.2
+    in_points = StudySimulator(plan, PUBLISHED, 8).run(range(50), 0.05)
+    scaled = StudySimulator(plan, PUBLISHED, 8, "reward_scaled").run(range(50), 0.05)
+    assert in_points.effects["task"].power[-1] > 0.9
+    assert scaled.effects["task"].power[-1] < 0.2
 
 
 @pytest.mark.parametrize(

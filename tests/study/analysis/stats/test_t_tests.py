@@ -1,10 +1,8 @@
 import math
 
-import numpy as np
 import pytest
 from scipy import stats
 
-from opaque_ros.study.analysis.stats.power import participants_needed
 from opaque_ros.study.analysis.stats.t_tests import one_sample_t_test
 
 
@@ -19,20 +17,3 @@ def test_a_t_test_has_its_intervals_and_an_equivalence_test():
 
 def test_values_without_variance_have_no_test():
     assert one_sample_t_test([1.0, 1.0]).p is None
-
-
-@pytest.mark.parametrize(("effect", "count"), [(0.2, 199), (0.5, 34), (0.8, 15)])
-def test_the_sample_sizes_are_the_textbooks(effect, count):
-    assert participants_needed(effect) == count
-
-
-def test_a_high_power_at_a_strict_alpha_is_reached_in_simulated_studies():
-    effect, power, alpha = 1.3, 0.99, 0.001
-    rng = np.random.default_rng(0)
-
-    def simulated_power(count):
-        studies = rng.normal(effect, size=(40_000, count))
-        return (stats.ttest_1samp(studies, 0, axis=1).pvalue < alpha).mean()
-
-    needed = participants_needed(effect, power, alpha)
-    assert simulated_power(needed - 2) < power < simulated_power(needed)
