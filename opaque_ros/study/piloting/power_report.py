@@ -98,8 +98,9 @@ def power_tables(analysis: PowerAnalysis) -> Iterator[str]:
     rows: list[tuple[object, ...]] = [("test", "effect [95% interval]", "participants", "range")]
     for name, curve in curves.items():
         if size := curve.sample_size:
-            span = f"{size.fewest} to {size.most or 'no limit'}" if size.fewest else "none"
-            rows.append((name, f"{size.effect:.3g}", curve.needed or "none is sure", span))
+            span = f"{size.fewest} to {size.most or 'no limit'}" if size.fewest else ""
+            needed = curve.needed or ("none is sure" if size.fewest else "none")
+            rows.append((name, f"{size.effect:.3g}", needed, span))
     if len(rows) > 1:
         yield format_columns(rows)
     rows = [("participants", *analysis.sizes)]

@@ -108,7 +108,7 @@ def one_round_plan(folder):
         folder,
         "tasks: {tower: {game: tower, steps: 1}}",
         "factors: {policy: {between: true}, robot_type: {levels: [capable]}}",
-        "policies: {red: {kind: script, moves: [red]}, yellow: {kind: script, moves: [yellow]}}",
+        "policies: {red: {kind: script, script: [red]}, yellow: {kind: script, script: [yellow]}}",
         "hypotheses: {more: {measure: reward, compare: {policy: [red, yellow]}, expect: greater}}",
     )
 
