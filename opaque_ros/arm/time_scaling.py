@@ -9,9 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from opaque_ros.arm.trajectory import Floats, Trajectory
+from opaque_ros.rig.arm_file import ArmModel
 
 SAMPLE_PERIOD = 0.02
 """Seconds between a trajectory's points. Each is checked for collisions: every 5 mm at 0.25 m/s."""
+
+DEFAULT_BRAKING_LIMIT = 5.0
+"""In rad/s², for a joint that has no `braking` limit in the arm file."""
 
 _BRAKING_FRACTION = 0.8
 """Of the joints' braking limits. The rest is a reserve for a brake that arrives a little late."""
@@ -28,6 +32,11 @@ _RESTART_DURATION = 2.0
 
 It covers only 7 mm in the first half second, which warns anyone nearby.
 """
+
+
+def braking_limits(arm: ArmModel) -> Floats:
+    """How hard a stop may accelerate each joint, in rad/s²."""
+    return np.array([arm.braking.get(joint, DEFAULT_BRAKING_LIMIT) for joint in arm.joints])
 
 
 def time_scale(motion: Trajectory, progress: float, times: Floats, rates: Floats) -> Trajectory:
@@ -68,6 +77,21 @@ def _braking_duration(
     peaks = np.abs(np.diff(velocities, axis=1)).max(axis=1) / point_spacing
     within_limits = (peaks <= _BRAKING_FRACTION * limits).all(axis=1)
     return float(_BRAKING_DURATIONS[within_limits].min(initial=_BRAKING_DURATIONS[-1]))
+
+
+def braking_distance(motion: Trajectory, tool_path: Floats, limits: Floats) -> float:
+    """The most metres that the tool, at `tool_path` for each point, covers while it is braked."""
+    steps = np.linalg.norm(np.diff(tool_path, axis=0), axis=1)
+    covered = np.r_[0.0, np.cumsum(steps)]
+    starts = motion.times[::2]
+    durations = np.array([_braking_duration(motion, start, 1.0, 0.0, limits) for start in starts])
+    at_rest = np.interp(starts + durations / 2, motion.times, covered)
+    return float((at_rest - covered[::2]).max())
+
+
+def slowed(motion: Trajectory, rate: float) -> Trajectory:
+    """The whole of `motion`, at this fraction of its speed."""
+    return replace(motion, times=motion.times / rate, velocities=motion.velocities * rate)
 
 
 def restart(motion: Trajectory, progress: float) -> Trajectory:

@@ -24,14 +24,12 @@ from typing import Protocol
 import numpy as np
 
 from opaque_ros.arm.control.controller_state import SPEED_BASELINE, ControllerReport, ReportHistory
-from opaque_ros.arm.time_scaling import decelerate
+from opaque_ros.arm.time_scaling import braking_limits, decelerate
 from opaque_ros.arm.trajectory import Floats, Trajectory, joint_distance
 from opaque_ros.rig.arm_file import ArmModel
 
 ON_PATH = 1e-3
 """Radians within which a set-point lies on a trajectory."""
-DEFAULT_BRAKING_LIMIT = 5.0
-"""In rad/s², for a joint that has no `braking` limit in the arm file."""
 _BLOCKED_GAP = 0.15
 """Radians behind a moving set-point at which a held joint is released at once, with no brake."""
 _FULL_RATE = 0.98
@@ -302,8 +300,7 @@ def brake_trajectory(
     # The brake's speed is only `rate` of that, so it starts further on, to keep the output smooth.
     output_progress, _ = motion.locate(latest.output)
     cycle = max(0.0, output_progress - progress)
-    limits = np.array([arm.braking.get(joint, DEFAULT_BRAKING_LIMIT) for joint in arm.joints])
-    brake = decelerate(motion, progress + (1 - rate) * cycle, rate, lead, limits)
+    brake = decelerate(motion, progress + (1 - rate) * cycle, rate, lead, braking_limits(arm))
     return replace(brake, stamp=latest.stamp)
 
 

@@ -13,6 +13,7 @@ from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.arm.planning.blending import candidate_blends, limit_speed, superpose
 from opaque_ros.arm.planning.timing import MotionLimits, rest_to_rest
 from opaque_ros.arm.route import Segment
+from opaque_ros.arm.time_scaling import braking_distance, braking_limits, slowed
 from opaque_ros.arm.trajectory import Floats, Trajectory, joint_distance, unwrapped
 from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.rig_file import Rig
@@ -34,6 +35,10 @@ _JOINT_SPEED_FRACTION = 0.5
 """Of the joints' velocity limits."""
 _JOINT_ACCELERATION_FRACTION = 0.75
 """Of the arm file's `braking` limits. A brake may use more, so one can begin at any moment."""
+_MAX_BRAKING_DISTANCE, _AT_TOOL_SPEED = 0.02, 0.25
+"""Metres, and m/s. A rig that allows a higher speed gets a distance in proportion to its square."""
+_SLOWING = 0.95
+"""The factor by which a motion is slowed, again and again, until it can be braked in time."""
 
 
 class Planner(abc.ABC):
@@ -131,6 +136,14 @@ class Planner(abc.ABC):
         corners = itertools.pairwise(timed)
         for segment, (incoming, outgoing) in zip(segments[1:], corners, strict=True):
             motion = self._blend(motion, incoming, outgoing, segment)
+        return self._brakeable(motion)
+
+    def _brakeable(self, motion: Trajectory) -> Trajectory:
+        """`motion`, slowed as far as the joints need to stop the tool in time anywhere on it."""
+        allowed = _MAX_BRAKING_DISTANCE * max(1, self._rig.limits.tool_speed / _AT_TOOL_SPEED) ** 2
+        tool_path = self.kinematics.tool_path(motion.positions)
+        while braking_distance(motion, tool_path, braking_limits(self._rig.arm)) > allowed:
+            motion = slowed(motion, _SLOWING)
         return motion
 
     def _blend(

@@ -6,12 +6,12 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-from opaque_ros.arm.control.braking import DEFAULT_BRAKING_LIMIT
 from opaque_ros.arm.errors import ArmError
 from opaque_ros.arm.job import Job, every_job
 from opaque_ros.arm.pick_and_place import check_reach
 from opaque_ros.arm.route import plan_route
 from opaque_ros.arm.steering import check_plane
+from opaque_ros.arm.time_scaling import DEFAULT_BRAKING_LIMIT
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import OpaqueError
 from opaque_ros.io.files import discard_output
