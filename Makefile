@@ -66,7 +66,7 @@ $(OLD)/bin/pip: $(UBUNTU)/environment.yml
 # Unoptimised, matplotlib compiles in under a minute.
 $(OLD)/.installed: setup.py $(UBUNTU)/constraints.txt $(OLD)/bin/pip
 	MPLSETUPCFG=$(abspath $(UBUNTU)/mplsetup.cfg) CFLAGS=-O0 $(IN_OLD) python -m pip install --quiet --use-pep517 \
-		--constraint $(UBUNTU)/constraints.txt --editable '.[vision,study,sim,test]'
+		--constraint $(UBUNTU)/constraints.txt --editable '.[vision,study,sim,replay,test]'
 	@touch $@
 
 clean:

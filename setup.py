@@ -7,11 +7,13 @@ from setuptools import find_packages, setup
 
 PACKAGE = "opaque_ros"
 VERSION = run_path(f"{PACKAGE}/__init__.py")["__version__"]
-NODES = ["perception", "trial", "arm", "scoring", "display", "simulator"]
+NODES = ["perception", "trial", "arm", "scoring", "display", "simulator", "recorder"]
 
 STATISTICS = ["scipy>=1.11", "pandas>=2.1", "openpyxl>=3.1"]
 VISION = ["opencv-python-headless>=4.6", "pillow>=10"]
 WEB = ["aiohttp>=3.9", "mistune>=3"]
+# Neither has a rosdep key. Where ROS is installed, rosbag2 records, and only a replay needs them.
+BAGS = ["mcap>=1.6", "rosbags>=0.11"]
 SIM = [
     "mujoco-core[rendering]>=4.2,<5",
     "example-robot-data>=6,<7",
@@ -65,8 +67,9 @@ setup(
         "study": WEB + STATISTICS,
         "sim": SIM,
         "ros": ROS,
+        "replay": VISION + BAGS,
         "learned": ["stable-baselines3>=2.2,<3"],
-        "demo": VISION + WEB + SIM + ROS + STATISTICS,
+        "demo": VISION + WEB + SIM + ROS + STATISTICS + BAGS,
         "test": [
             "pytest>=7.4",
             "pluggy>=1.2",

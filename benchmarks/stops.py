@@ -5,6 +5,7 @@ Under real controllers it also measures the set-point that they command.
     python -m benchmarks.stops
     python -m benchmarks.stops --controllers ros2_control --rate 500 --planner moveit
     python -m benchmarks.stops --busy
+    python -m benchmarks.stops --busy --record
     python -m benchmarks.stops --freeze --stops 20
     python -m benchmarks.stops --rig so101
 
@@ -30,7 +31,7 @@ from std_srvs.srv import Trigger
 
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.nodes.bringup.local import local_rig
-from opaque_ros.nodes.bringup.node_sets import simulated_nodes
+from opaque_ros.nodes.bringup.node_sets import simulated_nodes, with_recorder
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.realtime import Priority, set_realtime_priority
 from opaque_ros.trial.state import Phase
@@ -177,6 +178,7 @@ def main(arguments):
         real_controllers = "controller_manager" in nodes
         if real_controllers:
             nodes["controller_manager"] |= {"update_rate": arguments.rate}
+        nodes = with_recorder(nodes, arguments.record and folder / "bags")
         client, processes = stack.enter_context(local_rig(nodes, folder))
         if arguments.busy:
             occupy_every_core(stack)
@@ -218,4 +220,5 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--busy", action="store_true", help="load every core, and lock the store")
     parser.add_argument("--freeze", action="store_true", help="SIGSTOP each node, in place of Stop")
+    parser.add_argument("--record", action="store_true", help="record a bag meanwhile")
     main(parser.parse_args())

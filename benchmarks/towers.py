@@ -7,6 +7,7 @@ Are they standing, scored and placed right?
 Latencies, which a faster simulation inflates:
 
     python benchmarks/towers.py --towers 5 --speed 1
+    python benchmarks/towers.py --towers 5 --speed 1 --record
     python benchmarks/towers.py --towers 5 --speed 1 --simulator gazebo --restock-error 8 20
 
 The time and memory of one `opaque demo --play`, beside bare MuJoCo:
@@ -30,7 +31,7 @@ from sensor_msgs.msg import JointState
 from opaque_ros.errors import OpaqueError
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.local import local_rig
-from opaque_ros.nodes.bringup.node_sets import simulated_nodes
+from opaque_ros.nodes.bringup.node_sets import simulated_nodes, with_recorder
 from opaque_ros.nodes.clients.towers import play_tower
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.clocks import to_seconds
@@ -112,6 +113,7 @@ def random_towers(arguments):
         nodes = simulated_nodes(
             arguments.rig, Path(folder) / "log.sqlite", simulator, arm, {"port": 0}
         )
+        nodes = with_recorder(nodes, arguments.record and Path(folder) / "bags")
         with local_rig(nodes, Path(folder)) as (client, _):
             watch = Stopwatch(client, load_rig(arguments.rig).tower.x)
             client.request(messages.ScaleSpeed, arguments.scaling)
@@ -181,6 +183,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--scaling", type=float, default=1.0, help="the arm controller's speed scaling"
     )
+    parser.add_argument("--record", action="store_true", help="record a bag meanwhile")
     parser.add_argument("--process", action="store_true")
     options = parser.parse_args()
     if options.process:

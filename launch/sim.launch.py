@@ -58,7 +58,11 @@ def _build(launch: RigLaunch) -> list[object]:
         display=launch.display_parameters(),
         trial={"rehearsal": True, **launch.study_parameters()},
     )
-    actions: list[object] = [*launch.rviz(rig, simulated=True), *launch.nodes(nodes)]
+    actions: list[object] = [
+        *launch.rviz(rig, simulated=True),
+        launch.state_publisher(rig),
+        *launch.nodes(nodes),
+    ]
     if launch.parse(int, "towers") and not is_study:
         options = [f"--towers={launch['towers']}", f"--seed={launch['seed']}"]
         if launch["game"]:

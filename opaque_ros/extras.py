@@ -12,6 +12,8 @@ EXTRAS = {
     "mistune": "web",
     "collada": "sim",
     "mujoco": "sim",
+    "mcap": "replay",
+    "rosbags": "replay",
     "openpyxl": "study",
     "pandas": "study",
     "scipy": "study",

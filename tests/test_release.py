@@ -28,7 +28,9 @@ ONLY_FROM_ROSDEP = {
     "launch_ros",
     "moveit",
     "moveit_msgs",
+    "rosbag2_py",
     "shape_msgs",
+    "tf2_msgs",
     "xacro",
 }
 IMPORT = re.compile(r"^ *(?:import (\w+)|from (\w+)\S* import )", re.MULTILINE)

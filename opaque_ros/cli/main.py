@@ -84,6 +84,10 @@ COMMANDS = {
     "read": Command(
         "opaque_ros.cli.camera.read", "read the tower in a picture, a folder or a video"
     ),
+    "replay": Command(
+        "opaque_ros.cli.camera.replay",
+        "read a recorded session's towers afresh, and compare them with its log",
+    ),
 }
 
 

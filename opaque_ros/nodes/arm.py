@@ -23,7 +23,7 @@ from opaque_ros.arm.route import Segment
 from opaque_ros.arm.steering import check_plane, steer
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.common import messages
-from opaque_ros.nodes.common.markers import scene_markers
+from opaque_ros.nodes.common.markers import publish_bench_frames, scene_markers
 from opaque_ros.nodes.common.node import LATCHED, RigNode, run_node
 from opaque_ros.nodes.common.realtime import Priority, has_realtime_priority
 from opaque_ros.nodes.common.watchdog import HESITATION_TIMEOUT, SAFETY_PERIOD, HeartbeatMonitor
@@ -61,6 +61,7 @@ class ArmNode(RigNode):
         check_reach(self._arm.planner.plan, rig)
         self._scene = self.create_publisher(MarkerArray, messages.SCENE, LATCHED)
         self._publish_scene(())
+        publish_bench_frames(self, rig)
 
         # Scoring and display neither watch nor command the arm, so they are left to the trial node.
         self._heartbeats = HeartbeatMonitor(
@@ -227,7 +228,9 @@ class ArmNode(RigNode):
             self._publish_status(status)
 
     def _publish_scene(self, segments: tuple[Segment, ...]) -> None:
-        self._scene.publish(scene_markers(self._rig, segments))
+        reading = self._hardware.latest
+        stamp = reading.stamp if reading else time.time()
+        self._scene.publish(scene_markers(self._rig, segments, stamp))
 
     def _log_failure(self, failure: Paused | None) -> None:
         if failure:

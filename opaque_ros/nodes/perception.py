@@ -6,30 +6,26 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
-from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
 
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.common.clocks import ClockListener, to_seconds
-from opaque_ros.nodes.common.images import CameraTopic, jpeg_message, read_image
-from opaque_ros.nodes.common.messages import IMAGE, PREVIEW, SIGHT
+from opaque_ros.nodes.common.clocks import ClockListener, header_at, to_seconds
+from opaque_ros.nodes.common.images import CAMERA_FRAME, CameraTopic, FramePublisher
+from opaque_ros.nodes.common.messages import IMAGE, SIGHT
 from opaque_ros.nodes.common.node import RigNode, run_node
 from opaque_ros.nodes.common.watchdog import WATCHDOG_PERIOD, Watchdog
 from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.perception.camera.capture import Camera
+from opaque_ros.perception.camera.encodings import read_image
 from opaque_ros.perception.camera.timestamps import TimestampMonitor
 from opaque_ros.perception.images import BgrImage
 from opaque_ros.perception.sight import VIDEO_ENDED, Sight, View
-from opaque_ros.perception.tracking.clips import ClipRecorder
 from opaque_ros.perception.watcher import TowerWatcher
 from opaque_ros.rig.rig_file import Limits, load_rig
 from opaque_ros.trial.rules import BLIND
 
 _NO_FRAMES = "The camera is sending no pictures."
-_PREVIEW_PERIOD = 0.09  # s
-_PREVIEW_WIDTH = 800  # px
-_PREVIEW_QUALITY = 80
 _DIAGNOSIS_PERIOD = 1.0
 """Seconds between two searches for other image topics, while no frames come."""
 _CAPTURE_JOIN_TIMEOUT = 2.0  # s
@@ -54,9 +50,6 @@ class PerceptionNode(RigNode):
         reliable = self.parameter(
             "reliable", False, "Lose no frames. A best-effort camera is then not heard at all."
         )
-        clip_folder = self.parameter(
-            "save_unsure", "", "A folder in which to keep the frames round each unsure reading."
-        )
 
         rig = None if rig_name == "none" else load_rig(rig_name)
         if rig:
@@ -65,9 +58,6 @@ class PerceptionNode(RigNode):
             raise InputError("the perception node needs a rig or a calibration")
         calibration = load_calibration(Path(calibration_file))
         self._watcher = TowerWatcher(calibration, live=not video)
-        self._clips = None
-        if clip_folder:
-            self._clips = ClipRecorder(Path(clip_folder), calibration, self.get_logger().info)
 
         self._limits = limits = rig.limits if rig else Limits()
         self._frame_watchdog = Watchdog(limits.camera_silence, self.watchdog_clock)
@@ -75,12 +65,11 @@ class PerceptionNode(RigNode):
         self._camera_clock = ClockListener(self)
         self._why_no_frames = _NO_FRAMES
         self._last_arrival = time.monotonic()
-        self._last_preview = 0.0
         self._sight = Sight(View.NO_CAMERA)
         self._closing = threading.Event()
         self._capture_thread: threading.Thread | None = None
         self._sight_publisher = self.publisher(SIGHT)
-        self._preview = self.create_publisher(CompressedImage, PREVIEW, qos_profile_sensor_data)
+        self._frames = FramePublisher(self)
         self.create_steady_timer(WATCHDOG_PERIOD, self._check_for_silence)
 
         if video or webcam >= 0:
@@ -103,8 +92,7 @@ class PerceptionNode(RigNode):
         self._closing.set()
         if self._capture_thread:
             self._capture_thread.join(_CAPTURE_JOIN_TIMEOUT)
-        if self._clips:
-            self._clips.close()
+        self._frames.close()
 
     def _on_image(self, message: Image | CompressedImage) -> None:
         """Read a frame. Beside an arm a late one is dropped: a hand may have come in since.
@@ -115,8 +103,11 @@ class PerceptionNode(RigNode):
         stamp = to_seconds(message.header.stamp)
         self._last_arrival = time.monotonic()
         taken = self._earliest_capture_time()
+        header = Header(
+            stamp=message.header.stamp, frame_id=message.header.frame_id or CAMERA_FRAME
+        )
         if self._timestamps is None or not stamp:
-            stamp = self._last_arrival
+            stamp, header = self._last_arrival, header_at(time.time(), header.frame_id)
         else:
             age = self._camera_clock.age(stamp)
             if fault := self._timestamps.fault(stamp, age, self._last_arrival):
@@ -132,7 +123,7 @@ class PerceptionNode(RigNode):
             reason = f"The camera's frames cannot be read: {error}"
             self._publish_sight(Sight(View.NO_CAMERA, reason=reason))
         else:
-            self._process(image, stamp, taken)
+            self._process(image, stamp, taken, header, message)
 
     def _capture(self, camera: Camera, is_video: bool) -> None:
         """Read a webcam, or play a video at its own rate from when somebody subscribes."""
@@ -148,7 +139,8 @@ class PerceptionNode(RigNode):
             image, stamp = frame
             if is_video:
                 self._closing.wait(start + stamp - time.monotonic())
-            self._process(image, stamp, self._earliest_capture_time())
+            header = header_at(time.time(), CAMERA_FRAME)
+            self._process(image, stamp, self._earliest_capture_time(), header)
         if camera.ended:
             self._why_no_frames = VIDEO_ENDED
         camera.close()
@@ -157,17 +149,12 @@ class PerceptionNode(RigNode):
         """The Unix time to assume for a frame that arrives now without a trustworthy timestamp."""
         return time.time() - self._limits.camera_delay
 
-    def _process(self, image: BgrImage, stamp: float, taken: float) -> None:
+    def _process(
+        self, image: BgrImage, stamp: float, taken: float, header: Header, source: object = None
+    ) -> None:
         self._frame_watchdog.feed()
-        sight = replace(self._watcher.see(image, stamp), taken=taken)
-        self._publish_sight(sight)
-        if self._clips:
-            self._clips.add_frame(image, sight)
-        if time.monotonic() - self._last_preview >= _PREVIEW_PERIOD:
-            self._last_preview = time.monotonic()
-            scale = min(1.0, _PREVIEW_WIDTH / image.shape[1])
-            preview = cv2.resize(image, None, fx=scale, fy=scale)
-            self._preview.publish(jpeg_message(preview, _PREVIEW_QUALITY))
+        self._publish_sight(replace(self._watcher.see(image, stamp), taken=taken))
+        self._frames.publish(image, header, source)
 
     def _check_for_silence(self) -> None:
         if self._frame_watchdog.expired():

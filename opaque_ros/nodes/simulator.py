@@ -16,12 +16,12 @@ from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError, choose
 from opaque_ros.io.files import atomic_write
 from opaque_ros.nodes.common import messages
-from opaque_ros.nodes.common.clocks import time_message
+from opaque_ros.nodes.common.clocks import header_at
 from opaque_ros.nodes.common.messages import SimulatedFault
 from opaque_ros.nodes.common.node import RigNode, run_node
 from opaque_ros.nodes.common.realtime import Priority
 from opaque_ros.nodes.sim.ros2_control_config import STATE_TOPIC
-from opaque_ros.rig.rig_file import load_rig
+from opaque_ros.rig.rig_file import BENCH_FRAME, load_rig
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.scene import Scene
 from opaque_ros.sim.world import World
@@ -151,7 +151,7 @@ class SimulatorNode(RigNode):
         state = JointState(
             name=self._joint_names, position=positions.tolist(), velocity=velocities.tolist()
         )
-        state.header.stamp = time_message(world.time)
+        state.header = header_at(world.time, BENCH_FRAME)
         self._clock_publisher.publish(Clock(clock=state.header.stamp))
         if self._true_joints.get_subscription_count():
             self._true_joints.publish(state)

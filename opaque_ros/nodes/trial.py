@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -23,6 +24,7 @@ from opaque_ros.nodes.common.watchdog import WATCHDOG_PERIOD
 from opaque_ros.nodes.control.arm_client import ArmClient
 from opaque_ros.nodes.control.joy_input import JoyInput
 from opaque_ros.nodes.control.stop_guard import StopGuard
+from opaque_ros.nodes.recording.client import RecorderClient
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.checks import bench_game, check_calibration, check_fit
 from opaque_ros.rig.rig_file import Limits, load_rig
@@ -30,6 +32,7 @@ from opaque_ros.solver import PolicyTable, load_table
 from opaque_ros.study.design.tables import any_table
 from opaque_ros.study.pages.page import Page
 from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.session.recording import RecordingPolicy
 from opaque_ros.study.session.study import load_plan_for
 from opaque_ros.study.store.database import StoreError
 from opaque_ros.study.store.event_log import EventLog
@@ -68,6 +71,9 @@ class TrialNode(OperatedNode):
         protocol = self.parameter("protocol", "", "Run this study, with the operator's console.")
         host = self.parameter("console_host", "127.0.0.1", "The address to serve the console on.")
         port = self.parameter("console_port", 8081, "The console's port; 0 takes a free one.")
+        record = self.parameter(
+            "record", "", "A folder in which the recorder node is to write bags."
+        )
         self.rehearsal = self.parameter(
             "rehearsal", False, "Mark participants as simulated, as a simulator does."
         )
@@ -100,6 +106,10 @@ class TrialNode(OperatedNode):
             by_hand=not self.has_arm,
             tapped=not self._calibration_file,
         )
+        if record:
+            folder = Path(record).expanduser()
+            policy = RecordingPolicy(self.session, store, folder, self._calibration_file)
+            self.recorder = RecorderClient(self, policy)
         self._trial = self.session.trial
         episode = self._trial.state.episode
         if episode and self._trial.state.playing:
@@ -144,6 +154,8 @@ class TrialNode(OperatedNode):
             finally:
                 self._command_arm()
                 self._publish_changes()
+                if self.recorder:
+                    self.recorder.update()
 
     def stop(self) -> str:
         self._guard.stop()
@@ -351,7 +363,8 @@ class TrialNode(OperatedNode):
             self._publish_state(replace(public, colours=self._colours, hesitation=self.hesitation))
             if self._rig and public.plane != self._marked_plane:
                 self._marked_plane = public.plane
-                self._goals.publish(goal_markers(self._rig, public.plane))
+                stamp = (self.sight and self.sight.stamp) or time.time()
+                self._goals.publish(goal_markers(self._rig, public.plane, stamp))
         if self._publish_page:
             page = self.session.page()
             if page != self._published_page:

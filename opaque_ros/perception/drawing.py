@@ -52,6 +52,11 @@ def draw_refusal(image: BgrImage, box: Box, refusal: CalibrationRefused) -> BgrI
     return _annotate(image, [_Annotation(box, _WHITE), *seen], f"Refused: {refusal}", _AMBER)
 
 
+def draw_caption(image: BgrImage, caption: str) -> BgrImage:
+    """Return a copy of `image` with `caption` at its top."""
+    return _annotate(image, [], caption, _WHITE)
+
+
 def _annotate(
     image: BgrImage, annotations: Sequence[_Annotation], caption: str, caption_colour: _Bgr
 ) -> BgrImage:

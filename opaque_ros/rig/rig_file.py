@@ -18,6 +18,8 @@ from opaque_ros.rig.arm_file import ArmModel, load_arm
 from opaque_ros.rig.geometry import Box, Pose, cos_sin, require_positive, rounded
 from opaque_ros.rig.tool_plane import ToolPlane
 
+BENCH_FRAME = "bench"
+"""The TF frame of a rig's poses, whatever its arm is called. It lies on the arm's base frame."""
 MAX_TOOL_SPEED = 0.5
 """Metres a second. No rig file may allow more, because the arm works beside a person."""
 USUAL_BLOCK_WIDTH = 0.04

@@ -3,7 +3,8 @@
 `machine.Trial` turns what the camera, the arm and the operator say into `events`, by the `rules`.
 It records them, and folds them into the `state`. `public` is the part of that which a participant
 may see, `score` scores it, and `remedies` says what to do about a pause. `game_in_play` steps any
-game through its policy table, for towers and online games alike. `joystick` reads moves from one.
+game through its policy table, for towers and online games alike. `joystick` reads moves from one,
+and `history` lists the games of a log.
 
 A demo's visitor is then given the `ending`: the `explanation` of each block, and the `earnings` of
 each policy. `toy_game` makes the game for a tabletop's own blocks.

@@ -12,11 +12,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+from rclpy.qos import QoSProfile
 
 from opaque_ros.nodes.bringup.isolation import private_domain, private_namespace
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.clients.towers import rounds_scored
 from opaque_ros.nodes.common import messages
+from opaque_ros.nodes.common.node import LATCHED
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
@@ -150,7 +152,7 @@ def test_the_simulation_builds_a_tower_in_gazebo_through_moveit_and_exits_cleanl
     ) as launch:
         assert launch.wait(900) == 0
     assert reported_tower(tmp_path / "007") == SEED_0_TOWER
-    assert clean_exits(launch) == sorted([*LAB_NODES, "play", "simulator"])
+    assert clean_exits(launch) == sorted([*LAB_NODES, "play", "robot_state_publisher", "simulator"])
 
 
 @needs("moveit", "controller_manager")
@@ -172,6 +174,32 @@ def test_the_simulation_builds_a_tower_under_real_controllers_and_exits_cleanly(
     assert reported_tower(tmp_path / "007") == SEED_0_TOWER
     assert {"ros2_control", "spawner", "arm", "simulator"} < set(clean_exits(launch))
     assert "Calling Planner" not in launch.output()
+
+
+@needs("moveit", "tf2_msgs")
+def test_a_simulation_has_tf_and_parameters_and_is_recorded(workspace, tmp_path):
+    from tf2_msgs.msg import TFMessage
+
+    choices = [f"rig:={patient_rig(tmp_path)}", "simulator:=mujoco", "towers:=0", "record:=007"]
+    with workspace.launch("sim.launch.py", *choices) as launch, workspace.client() as client:
+        frames = set()
+
+        def on_transforms(message):
+            frames.update(transform.child_frame_id for transform in message.transforms)
+
+        for topic, qos in (
+            ("tf", 1),
+            ("tf_static", QoSProfile(depth=9, durability=LATCHED.durability)),
+        ):
+            client.node.create_subscription(TFMessage, topic, on_transforms, qos)
+        client.wait("TF", lambda: frames >= {"panda_link7", "tower", "supply_red_1"}, 300)
+        client.wait("a bag", lambda: "Recording to" in launch.output())
+        with workspace.ros2("param", "list", "--no-daemon", "--spin-time=5") as listing:
+            client.wait("the parameters", lambda: listing.poll() is not None, 120)
+    assert listing.returncode == 0
+    assert {"arm", "guard", "recorder", "simulator"} < set(re.findall(r"/(\w+):", listing.output()))
+    assert "recorder" in clean_exits(launch)
+    assert len(list((tmp_path / "007").glob("demo-*/metadata.yaml"))) == 1
 
 
 @needs("moveit")

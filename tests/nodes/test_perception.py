@@ -1,17 +1,20 @@
 """The perception node on its own, against the habits of real cameras' drivers."""
 
 import itertools
+import time
 from collections import deque
 from contextlib import closing, contextmanager
 
 import cv2
 import pytest
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 
 from opaque_ros.nodes.clients.preflight.camera_checks import no_frames_error
-from opaque_ros.nodes.common.clocks import time_message
+from opaque_ros.nodes.common.clocks import time_message, to_seconds
 from opaque_ros.nodes.common.images import CameraTopic
-from opaque_ros.nodes.common.messages import IMAGE, SIGHT
+from opaque_ros.nodes.common.messages import FRAMES, IMAGE, PREVIEW, SIGHT
+from opaque_ros.nodes.common.polling import best_effort
+from opaque_ros.perception.camera.encodings import read_image
 from opaque_ros.perception.sight import VIDEO_ENDED, View
 from opaque_ros.trial.remedies import Setting, remedy
 from opaque_ros.trial.rules import hazard
@@ -88,17 +91,18 @@ def test_the_end_of_a_video_is_reported_as_such(tmp_path):
     assert "cable" not in remedy(pause.cause, Setting.TABLETOP, pause.detail).words
 
 
-def test_a_tabletop_ignores_timestamps_and_saves_an_unsure_reading_when_asked(tmp_path):
-    clips = tmp_path / "clips"
-    with (
-        perception_node(tmp_path, save_unsure=str(clips)) as perception,
-        perception.camera() as camera,
-    ):
+def test_a_tabletop_ignores_timestamps_and_passes_frames_on_with_their_arrival(tmp_path):
+    began, passed_on = time.time(), {PREVIEW: [], FRAMES: []}
+    with perception_node(tmp_path) as perception, perception.camera() as camera:
         camera.stamp_at = crawling
         assert perception.next_sight("clear").blocks == ("red", "blue")
-        camera.scene[330:345, 300:340] = camera.scene[400, 320]
-        perception.client.wait("a clip", lambda: list(clips.glob("[!.]*.avi")))
-    assert len(list(clips.glob("*-calibration.yaml"))) == 1
+        for topic, images in passed_on.items():
+            node = perception.client.node
+            node.create_subscription(CompressedImage, topic, images.append, best_effort(1))
+        perception.client.wait("both images", lambda: all(passed_on.values()))
+    for image, *_ in passed_on.values():
+        assert (image.header.frame_id, read_image(image).shape) == ("camera", (180, 200, 3))
+        assert to_seconds(image.header.stamp) > began
 
 
 def test_beside_an_arm_only_frames_with_the_accepted_lag_are_read(tmp_path):
@@ -110,7 +114,8 @@ def test_beside_an_arm_only_frames_with_the_accepted_lag_are_read(tmp_path):
         assert perception.next_sight("that was accepted").view is View.NO_CAMERA
         camera.stamp_at = crawling
         assert perception.next_sight("stamps crawl").view is View.NO_CAMERA
-    assert not list(tmp_path.rglob("*.avi"))
+        camera.stamp_at = lambda now: now - 86_400  # As from yesterday's bag.
+        assert perception.next_sight("Play a bag with").view is View.NO_CAMERA
 
 
 def test_a_silent_topic_is_reported_with_the_one_that_a_realsense_publishes(tmp_path):

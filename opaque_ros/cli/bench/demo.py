@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     person.add_argument("--interactive", action="store_true", help="a visitor plays in the browser")
     playing.add_tower_arguments(parser)
     playing.add_display_arguments(parser)
+    playing.add_record_argument(parser)
     parser.add_argument(
         "--simulator", type=str.lower, choices=["mujoco", "gazebo"], default="mujoco"
     )
@@ -110,13 +111,15 @@ def run(arguments: argparse.Namespace) -> None:
 
     # ROS is imported only once the options are known to be good.
     from opaque_ros.nodes.bringup.local import local_rig
-    from opaque_ros.nodes.bringup.node_sets import simulated_nodes
+    from opaque_ros.nodes.bringup.node_sets import simulated_nodes, with_recorder
 
     with playing.run_folder(output) as folder:
         if arguments.game:
             tables = playing.write_tables(tables, folder)
         nodes = simulated_nodes(rig.path, folder / playing.STORE, simulator, arm, display)
+        nodes = with_recorder(nodes, arguments.record)
         with local_rig(nodes, folder, on_restart) as (client, processes):
+            playing.report_recording(client)
             say(f"Display: {client.display_url}")
             address = f"--domain {processes.domain} --namespace {processes.namespace}"
             say(f"To halt the arm: opaque stop {address}")

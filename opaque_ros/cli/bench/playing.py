@@ -95,6 +95,23 @@ def add_display_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_record_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--record", type=Path, metavar="DIR", help="write a ROS 2 bag here, for `opaque replay`"
+    )
+
+
+def report_recording(client: "RigClient") -> None:
+    """From now on, say where each bag is written, and why if it ends early."""
+    from opaque_ros.nodes.common.messages import RECORDER_STATUS, RecorderStatus
+
+    def report(status: RecorderStatus) -> None:
+        if status.bag:
+            say(status.problem or f"Recording to {status.bag}")
+
+    client.node.subscribe(RECORDER_STATUS, report)
+
+
 def chosen_algorithms(arguments: argparse.Namespace) -> Sequence[str]:
     return [arguments.algorithm] if arguments.algorithm else ALGORITHMS
 

@@ -37,15 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"keep the logs here (default, when calibrating: {_DEFAULT_OUTPUT})",
     )
     parser.add_argument(
-        "--save-unsure", type=Path, metavar="DIR", help="keep the frames round each unsure reading"
-    )
-    parser.add_argument(
         "--no-browser",
         action="store_true",
         help="print the calibration's address without opening it",
     )
     playing.add_tower_arguments(parser)
     playing.add_display_arguments(parser)
+    playing.add_record_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -62,7 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     # Imported before calibrating, so that a missing extra is reported before any work is done.
     from opaque_ros.nodes.bringup.local import local_rig
-    from opaque_ros.nodes.bringup.node_sets import tabletop_nodes
+    from opaque_ros.nodes.bringup.node_sets import tabletop_nodes, with_recorder
 
     calibrating = not (calibration or arguments.no_camera)
     output = arguments.output or (_DEFAULT_OUTPUT if calibrating and not arguments.json else None)
@@ -95,9 +93,10 @@ def run(arguments: argparse.Namespace) -> None:
             camera,
             folder / playing.STORE,
             display={"host": arguments.host, "port": port, "controls": controls.value},
-            perception={"save_unsure": str(arguments.save_unsure or "")},
         )
+        nodes = with_recorder(nodes, arguments.record)
         with local_rig(nodes, folder, on_restart=say) as (client, _):
+            playing.report_recording(client)
             say(f"Display: {client.display_url}")
             towers = host_visitors(client, controls, tables, arguments, output)
     if arguments.json:

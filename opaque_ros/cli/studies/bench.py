@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from opaque_ros.cli.bench.playing import run_folder
+from opaque_ros.cli.bench.playing import add_record_argument, report_recording, run_folder
 from opaque_ros.cli.printing import say
 from opaque_ros.study.session.study import Study
 from opaque_ros.study.store.event_log import EventLog
@@ -49,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--console-host", default="127.0.0.1", help="where to serve the operator's console"
     )
     parser.add_argument("--console-port", type=int, default=8081)
+    add_record_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -67,6 +68,7 @@ def run(arguments: argparse.Namespace) -> None:
         suppress(KeyboardInterrupt),
         local_rig(nodes, logs, say) as (client, _),
     ):
+        report_recording(client)
         urls: list[str] = []
         client.node.subscribe(CONSOLE_ADDRESS, lambda address: urls.append(address.url))
         client.wait("the console to start", lambda: urls)
@@ -82,7 +84,7 @@ def _check_store(store: Path, simulated: bool) -> None:
 
 
 def _node_parameters(arguments: argparse.Namespace) -> dict[str, Any]:
-    from opaque_ros.nodes.bringup.node_sets import simulated_nodes, tabletop_nodes
+    from opaque_ros.nodes.bringup.node_sets import simulated_nodes, tabletop_nodes, with_recorder
 
     display = {"host": arguments.host, "port": arguments.port}
     if arguments.simulator:
@@ -97,4 +99,4 @@ def _node_parameters(arguments: argparse.Namespace) -> dict[str, Any]:
         "console_host": arguments.console_host,
         "console_port": arguments.console_port,
     }
-    return nodes
+    return with_recorder(nodes, arguments.record)

@@ -10,11 +10,12 @@ from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.study.store import event_log, privacy
 from opaque_ros.study.store.roster import Roster, read_roster, status_of
 from opaque_ros.text import format_columns
+from opaque_ros.trial.history import logged_episodes
 
 if TYPE_CHECKING:  # The analysis is slow to import, and most actions do without it.
     from opaque_ros.study.analysis.export.payments import Wave
 
-_OTHER_COPIES = "earlier payment lists, exports, reports and backups"
+_OTHER_COPIES = "earlier payment lists, replays, exports, reports and backups"
 
 
 def add_store_argument(parser: argparse.ArgumentParser) -> None:
@@ -27,9 +28,16 @@ def add_export_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def export(arguments: argparse.Namespace) -> None:
-    from opaque_ros.study.analysis.export.files import export_study
+    from opaque_ros.study.analysis.export.files import export_demo, export_study
 
-    roster = read_roster(arguments.store)
+    stored = event_log.read_events(arguments.store)
+    roster = Roster(stored)
+    if roster.adopted is None:
+        episodes = logged_episodes(event_log.trial_log(stored))
+        if not episodes:
+            raise InputError(f"{arguments.store}: this store holds no study, and no game")
+        print(*export_demo(episodes, arguments.output), sep="\n")
+        return
     if not (roster.participants or roster.withdrawals):
         raise InputError(f"{arguments.store}: nobody has enrolled yet")
     for path in export_study(roster, arguments.output):
@@ -107,9 +115,15 @@ def withdraw(arguments: argparse.Namespace) -> None:
     if participant_id is None:
         raise InputError(f"{arguments.store}: there is no participant {arguments.participant!r}")
     with privacy.open_for_withdrawal(arguments.store) as log:
+        recordings = privacy.recordings_of(log, participant_id)
+        bags = [folder for folders in recordings.values() for folder in folders]
         if not arguments.yes:
-            _confirm_withdrawal(arguments.store, roster, participant_id)
+            _confirm_withdrawal(arguments.store, roster, participant_id, bags)
         count = privacy.withdraw(log, participant_id)
+    for bag in bags:
+        print(f"Erased the recording {bag}")
+    for missing in (bag for bag, folders in recordings.items() if not folders):
+        print(f"The recording {missing} is not there. If it was moved, delete it yourself.")
     print(f"Erased {count} events. Delete any {_OTHER_COPIES} too; they still hold this data.")
 
 
@@ -125,15 +139,16 @@ def _find_id(roster: Roster, typed: str) -> str | None:
     return ids.get(typed.strip().casefold())
 
 
-def _confirm_withdrawal(store: Path, roster: Roster, participant_id: str) -> None:
+def _confirm_withdrawal(store: Path, roster: Roster, participant_id: str, bags: list[Path]) -> None:
     if not (sys.stdin and sys.stdin.isatty()):
         raise InputError(
             "there is no terminal to ask at, so nothing was erased; "
             f"add --yes to erase {participant_id} for good"
         )
+    held = _held_data(roster, participant_id) + [("recording", str(bag)) for bag in bags]
     print(
         f"This erases all that {store} holds of {participant_id}, for good:\n"
-        f"{format_columns(_held_data(roster, participant_id))}\n"
+        f"{format_columns(held)}\n"
         f"Any {_OTHER_COPIES} will still hold it. Erase? [y/N] ",
         end="",
         file=sys.stderr,

@@ -1,4 +1,4 @@
-"""The entry points of the six installed executables, such as `trial_node`."""
+"""The entry points of the installed executables, such as `trial_node`."""
 
 import importlib
 import signal
@@ -16,6 +16,7 @@ def _run(role: str) -> int:
 arm = partial(_run, "arm")
 display = partial(_run, "display")
 perception = partial(_run, "perception")
+recorder = partial(_run, "recorder")
 scoring = partial(_run, "scoring")
 simulator = partial(_run, "simulator")
 trial = partial(_run, "trial")

@@ -34,6 +34,7 @@ from opaque_ros.nodes.bringup.node_sets import (
     NodeProgram,
     Parameters,
     split_arguments,
+    with_recorder,
 )
 from opaque_ros.nodes.common.messages import IMAGE
 from opaque_ros.nodes.common.realtime import Priority, set_realtime_priority
@@ -46,6 +47,8 @@ _RESPAWN_DELAY = 0.5
 """Seconds before a node is started again. A launch that has to end does so within them."""
 _NEVER_RESPAWNED = ("simulator", *ROS2_CONTROL_NODES)
 """A new simulator would have an empty table, and a new controller manager no controllers."""
+_SIMULATION_REMAPPINGS = [("/clock", "clock"), ("/tf", "tf"), ("/tf_static", "tf_static")]
+"""Each simulated rig has its own time and TF tree, in its namespace."""
 _CLEAN_EXIT_CODES = (0, 128 + signal.SIGINT, -signal.SIGINT)
 _SIGTERM_TIMEOUT = "20"
 """Seconds that a node has to exit. The arm node brakes first, and may still be loading MoveIt."""
@@ -68,6 +71,7 @@ def shared_arguments() -> list[DeclareLaunchArgument]:
         argument("namespace", "", "The ROS namespace of this rig's nodes and topics."),
         argument("image", IMAGE, "The camera's image topic."),
         argument("log", "", "The event store, which is created or continued."),
+        argument("record", "", "A folder for ROS bags. Their frames show whoever is in view."),
         argument(
             "host",
             "127.0.0.1",
@@ -81,11 +85,6 @@ def camera_arguments() -> list[DeclareLaunchArgument]:
     return [
         flag("compressed", "read IMAGE/compressed, as suits a camera on another host."),
         flag("reliable", "lose no frames. A best-effort camera is then not heard at all."),
-        argument(
-            "save_unsure",
-            "",
-            "A folder for the frames round each unsure reading. They show whoever is in view.",
-        ),
     ]
 
 
@@ -130,7 +129,6 @@ class RigLaunch:
         return {
             "compressed": self.parse(bool, "compressed"),
             "reliable": self.parse(bool, "reliable"),
-            "save_unsure": self.path("save_unsure"),
         }
 
     def study_parameters(self) -> Parameters:
@@ -139,10 +137,10 @@ class RigLaunch:
     def display_parameters(self, controls: str = "none") -> Parameters:
         return {"host": self["host"], "port": self.parse(int, "port"), "controls": controls}
 
-    def nodes(self, node_set: Mapping[str, Parameters]) -> list[Any]:
-        """The actions that start a set of nodes."""
+    def nodes(self, node_set: dict[str, Parameters]) -> list[Any]:
+        """The actions that start a set of nodes, with a recorder if `record` asks for one."""
         nodes, handlers = [], []
-        for role, parameters in node_set.items():
+        for role, parameters in with_recorder(node_set, self.path("record")).items():
             program = ROS2_CONTROL_NODES.get(role, NodeProgram(_PACKAGE, f"{role}_node"))
             node = self._node(role, program, parameters)
             nodes.append(node)
@@ -170,27 +168,34 @@ class RigLaunch:
         )
 
     def rviz(self, rig: Rig, simulated: bool) -> list[Node]:
-        """RViz if it was asked for, and for a simulated arm the publisher of its description."""
+        """RViz, if it was asked for."""
         if not self.parse(bool, "rviz"):
             return []
-        names = {
-            "namespace": self["namespace"],
-            "remappings": [*self._remappings, ("/clock", "clock")],
-        }
-        clock = {"use_sim_time": simulated}
         view = ["-d", str(shipped_path("config", "rviz", "bench.rviz")), "-f", rig.arm.base_frame]
         rviz = Node(
-            package="rviz2", executable="rviz2", arguments=view, parameters=[clock], **names
+            package="rviz2",
+            executable="rviz2",
+            arguments=view,
+            namespace=self["namespace"],
+            parameters=[{"use_sim_time": simulated and self["controllers"] != "ros2_control"}],
+            remappings=[*self._remappings, *(_SIMULATION_REMAPPINGS if simulated else [])],
         )
-        if not simulated:
-            return [rviz]
-        state_publisher = Node(
+        return [rviz]
+
+    def state_publisher(self, rig: Rig) -> Node:
+        """Publishes a simulated arm's description and TF. A lab's driver brings its own."""
+        remappings = [*self._remappings, *_SIMULATION_REMAPPINGS]
+        if self["controllers"] == "ros2_control":
+            # The simulator publishes a description that has the hardware's tags too.
+            remappings.append(("robot_description", "~/robot_description"))
+        return Node(
             package="robot_state_publisher",
             executable="robot_state_publisher",
-            parameters=[_keeping_text({"robot_description": robot_description(rig.arm), **clock})],
-            **names,
+            namespace=self["namespace"],
+            parameters=[_keeping_text({"robot_description": robot_description(rig.arm)})],
+            remappings=remappings,
+            additional_env=udp_environment(),
         )
-        return [rviz, state_publisher]
 
     def _node(self, role: str, program: NodeProgram, parameters: Parameters) -> Node:
         respawns = 0 if role in _NEVER_RESPAWNED else _MAX_RESPAWNS

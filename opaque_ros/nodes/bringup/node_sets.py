@@ -50,7 +50,7 @@ ROS2_CONTROL_NODES = {
     ),
     "spawner": NodeProgram("controller_manager", "spawner", one_shot=True),
 }
-"""By role. Every other role is one of this package's six nodes."""
+"""By role. Every other role is one of this package's own nodes."""
 
 
 def split_arguments(parameters: Parameters) -> tuple[list[str], Parameters]:
@@ -170,6 +170,14 @@ def tabletop_nodes(
     if calibration:
         nodes["perception"] = {**tabletop, **_camera_source(camera), **(perception or {})}
     return nodes
+
+
+def with_recorder(nodes: dict[str, Parameters], folder: Path | str | None) -> dict[str, Parameters]:
+    """The same nodes, recorded into bags in `folder` if one is given."""
+    if not folder:
+        return nodes
+    trial = {**nodes["trial"], "record": str(folder)}
+    return nodes | {"trial": trial, "recorder": {"rig": trial["rig"]}}
 
 
 def _camera_source(camera: str) -> Parameters:

@@ -14,6 +14,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.node import NotReady, RigNode
 from opaque_ros.nodes.common.watchdog import HeartbeatMonitor
+from opaque_ros.nodes.recording.client import RecorderClient
 from opaque_ros.perception.sight import Sight
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.commands import (
@@ -34,6 +35,7 @@ class OperatedNode(RigNode, abc.ABC):
         pause_requested: the trial is to pause once the arm has finished its job.
         hesitation: why the arm is standing in the middle of a job, or "".
         rehearsal: participants are marked as simulated, even without a simulator.
+        recorder: None unless the session is recorded.
     """
 
     session: BenchSession
@@ -45,6 +47,7 @@ class OperatedNode(RigNode, abc.ABC):
     sight: Sight | None = None
     pause_requested: bool = False
     hesitation: str = ""
+    recorder: RecorderClient | None = None
 
     @property
     def simulated(self) -> bool:
@@ -55,6 +58,8 @@ class OperatedNode(RigNode, abc.ABC):
         """Raise `NotReady` if any node is lost or reports a problem."""
         if problem := self.heartbeats.why_not_ready():
             raise NotReady(problem)
+        if self.recorder and self.recorder.is_starting:
+            raise NotReady("The recorder is starting.")
 
     @abc.abstractmethod
     def changing(self) -> AbstractContextManager[None]:
@@ -111,11 +116,12 @@ class OperatorConsole:
 
     def state(self, reveal: bool) -> ConsoleState:
         node = self._node
+        recorder = {"recorder": node.recorder.problem} if node.recorder else {}
         with node.lock:
             return ConsoleState(
                 session=console_view(node.session, reveal),
                 sight=node.sight,
-                nodes={"trial": "", **node.heartbeats.problems()},
+                nodes={"trial": "", **node.heartbeats.problems(), **recorder},
                 has_arm=node.has_arm,
                 simulated=node.simulated,
                 pausing=node.pause_requested,

@@ -5,6 +5,7 @@ import time
 from builtin_interfaces.msg import Duration, Time
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Header
 
 from opaque_ros.nodes.common.polling import PolledSubscription, best_effort
 
@@ -18,6 +19,10 @@ def to_seconds(stamp: Time | Duration) -> float:
 def time_message(seconds: float) -> Time:
     whole, nanoseconds = divmod(round(seconds * 1e9), 10**9)
     return Time(sec=whole, nanosec=nanoseconds)
+
+
+def header_at(seconds: float, frame: str) -> Header:
+    return Header(stamp=time_message(seconds), frame_id=frame)
 
 
 class RealTimeFactor:

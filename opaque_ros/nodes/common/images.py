@@ -1,22 +1,33 @@
-"""Camera topics: how to subscribe to one, decode its frames, and explain why it is silent."""
+"""Camera topics: how to subscribe to one, explain why it is silent, and pass its frames on."""
 
 import array
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
 
-from opaque_ros.nodes.common.messages import ARM_VIEW, PREVIEW
+from opaque_ros.nodes.common.messages import ARM_VIEW, FRAMES, PREVIEW
 from opaque_ros.nodes.common.polling import best_effort
-from opaque_ros.perception.camera.encodings import check_has_colour, decode_image
-from opaque_ros.perception.camera.image_files import decode_compressed
+from opaque_ros.perception.camera.encodings import IMAGE_TYPES
+from opaque_ros.perception.camera.image_files import is_jpeg
 from opaque_ros.perception.images import BgrImage
 
-_IMAGE_TYPES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
+CAMERA_FRAME = "camera"
+"""The `frame_id` of a camera whose driver names none."""
+
 _MAX_TOPICS_LISTED = 12
+_PREVIEW_PERIOD = 0.09  # s
+_PREVIEW_WIDTH = 800  # px
+_PREVIEW_QUALITY = 80
+_FRAME_QUALITY = 90
+_FRAME_BACKLOG = 15
 
 
 @dataclass(frozen=True)
@@ -67,26 +78,49 @@ def _published_camera_topics(node: Node) -> list[str]:
     names = [
         name
         for name, types in node.get_topic_names_and_types()
-        if _IMAGE_TYPES.intersection(types)
-        and not name.endswith((PREVIEW, ARM_VIEW))
+        if IMAGE_TYPES.intersection(types)
+        and not name.endswith((PREVIEW, FRAMES, ARM_VIEW))
         and node.count_publishers(name)
     ]
     return sorted(names, key=lambda name: ("color" not in name and "rgb" not in name, name))
 
 
-def read_image(message: Image | CompressedImage) -> BgrImage:
-    """Decode a frame. Raises `InputError` if it is malformed or has no colour."""
-    if isinstance(message, CompressedImage):
-        # image_transport's format starts with the encoding, as in `16UC1; compressedDepth png`.
-        check_has_colour(message.format.partition(";")[0])
-        return decode_compressed(message.data)
-    big_endian = bool(message.is_bigendian)
-    return decode_image(
-        message.data, message.encoding, message.width, message.height, message.step, big_endian
-    )
-
-
-def jpeg_message(image: Any, quality: int) -> CompressedImage:
+def jpeg_message(image: Any, quality: int, header: Header) -> CompressedImage:
     """Encode a BGR image, at a `quality` from 0 to 100."""
     _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return CompressedImage(format="jpeg", data=array.array("B", jpeg.tobytes()))
+    return CompressedImage(header=header, format="jpeg", data=array.array("B", jpeg.tobytes()))
+
+
+class FramePublisher:
+    """Passes on the frames that perception reads: a small preview, and all of them for a recorder.
+
+    The recorder's are encoded on a thread of their own, and dropped if that falls behind.
+    """
+
+    def __init__(self, node: Node) -> None:
+        self._preview = node.create_publisher(CompressedImage, PREVIEW, qos_profile_sensor_data)
+        self._frames = node.create_publisher(CompressedImage, FRAMES, _FRAME_BACKLOG)
+        self._last_preview = 0.0
+        self._encoder = ThreadPoolExecutor(1)
+        self._room = threading.Semaphore(_FRAME_BACKLOG)
+
+    def publish(self, image: BgrImage, header: Header, source: object = None) -> None:
+        """`source` is the camera's message. If that is a JPEG, it is not compressed again."""
+        if self._frames.get_subscription_count() and self._room.acquire(blocking=False):
+            encoding = self._encoder.submit(self._publish_frame, image, header, source)
+            encoding.add_done_callback(lambda _: self._room.release())
+        if time.monotonic() - self._last_preview >= _PREVIEW_PERIOD:
+            self._last_preview = time.monotonic()
+            scale = min(1.0, _PREVIEW_WIDTH / image.shape[1])
+            preview = cv2.resize(image, None, fx=scale, fy=scale)
+            self._preview.publish(jpeg_message(preview, _PREVIEW_QUALITY, header))
+
+    def close(self) -> None:
+        self._encoder.shutdown()
+
+    def _publish_frame(self, image: BgrImage, header: Header, source: object) -> None:
+        if isinstance(source, CompressedImage) and is_jpeg(source.data):
+            frame = CompressedImage(header=header, format=source.format, data=source.data)
+        else:
+            frame = jpeg_message(image, _FRAME_QUALITY, header)
+        self._frames.publish(frame)

@@ -1,12 +1,18 @@
-"""The planning scene, the tool's route, and a game's goals and path, as RViz markers."""
+"""What RViz shows of a rig: the planning scene, the route, a game's goals, and the bench in TF."""
 
+import importlib.util
+import time
 from collections.abc import Iterable
 
-from geometry_msgs.msg import Point
+from geometry_msgs.msg import Point, TransformStamped
+from rclpy.node import Node
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from opaque_ros.arm.route import Segment
+from opaque_ros.nodes.common.clocks import header_at
+from opaque_ros.nodes.common.node import LATCHED
+from opaque_ros.recording.transforms import bench_transforms
 from opaque_ros.rig.geometry import Box, Vector, yaw_quaternion
 from opaque_ros.rig.rig_file import Rig
 from opaque_ros.trial.public import PlaneState
@@ -19,7 +25,7 @@ _ROUTE_WIDTH = 0.003  # m
 _GOAL_SIZE = 0.02  # m
 
 
-def scene_markers(rig: Rig, segments: tuple[Segment, ...]) -> MarkerArray:
+def scene_markers(rig: Rig, segments: tuple[Segment, ...], stamp: float) -> MarkerArray:
     """The obstacles of the first segment, and a line through the goals of all."""
     obstacles = segments[0].obstacles if segments else rig.obstacles
     markers = [
@@ -30,13 +36,13 @@ def scene_markers(rig: Rig, segments: tuple[Segment, ...]) -> MarkerArray:
         markers.append(
             _line("route", [segment.goal.position for segment in segments], _ROUTE_COLOUR)
         )
-    return _replacing_all(rig, markers)
+    return _replacing_all(rig, markers, stamp)
 
 
-def goal_markers(rig: Rig, game: PlaneState | None) -> MarkerArray:
+def goal_markers(rig: Rig, game: PlaneState | None, stamp: float) -> MarkerArray:
     """The box, the goals and the path so far, in the rig's plane. With no game, it clears them."""
     if game is None:
-        return _replacing_all(rig, [])
+        return _replacing_all(rig, [], stamp)
 
     def position(place: tuple[float, float]) -> Vector:
         return rig.tool_plane.pose_of(game.layout, place).position
@@ -50,13 +56,30 @@ def goal_markers(rig: Rig, game: PlaneState | None) -> MarkerArray:
         markers.append(cube)
     if len(game.path) > 1:
         markers.append(_line("path", map(position, game.path), _ROUTE_COLOUR))
-    return _replacing_all(rig, markers)
+    return _replacing_all(rig, markers, stamp)
 
 
-def _replacing_all(rig: Rig, markers: list[Marker]) -> MarkerArray:
+def _replacing_all(rig: Rig, markers: list[Marker], stamp: float) -> MarkerArray:
+    markers = [Marker(action=Marker.DELETEALL), *markers]
     for marker in markers:
-        marker.header.frame_id = rig.arm.base_frame
-    return MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers])
+        marker.header = header_at(stamp, rig.arm.base_frame)
+    return MarkerArray(markers=markers)
+
+
+def publish_bench_frames(node: Node, rig: Rig) -> None:
+    """Publish the tower's and the supplies' frames. PyPI's ROS packages have no TF to do so on."""
+    if importlib.util.find_spec("tf2_msgs") is None:
+        return
+    from tf2_msgs.msg import TFMessage
+
+    message = TFMessage()
+    for parent, child, position, quaternion in bench_transforms(rig):
+        stamped = TransformStamped(header=header_at(time.time(), parent), child_frame_id=child)
+        translation, rotation = stamped.transform.translation, stamped.transform.rotation
+        translation.x, translation.y, translation.z = map(float, position)
+        rotation.w, rotation.x, rotation.y, rotation.z = quaternion
+        message.transforms.append(stamped)
+    node.create_publisher(TFMessage, "tf_static", LATCHED).publish(message)
 
 
 def _line(name: str, positions: Iterable[Vector], colour: ColorRGBA) -> Marker:

@@ -13,6 +13,7 @@ from opaque_ros.io.records import tag
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.geometry import Pose, Vector
 from opaque_ros.study.pages.page import Page
+from opaque_ros.study.session.recording import RecordingRequest
 from opaque_ros.trial.events import Paused
 from opaque_ros.trial.public import PublicState
 from opaque_ros.web.screen import ButtonPress, PersonMove, Submission, VisitorState
@@ -102,6 +103,14 @@ class PlaneCheck:
     """Why the arm node of this `run` cannot move all over the rig's plane, or "" if it can."""
 
     run: str
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class RecorderStatus:
+    """The last `bag` that the recorder was asked for, and why it has ended early, if it has."""
+
+    bag: str = ""
     problem: str = ""
 
 
@@ -271,6 +280,8 @@ PRESS: Topic[ButtonPress] = Topic("display/press", ButtonPress)
 VISIT: Topic[VisitorState] = Topic("display/visit", VisitorState, latched=True)
 SIMULATOR_REQUEST: Topic[SimulatorRequest] = Topic("simulator/request", SimulatorRequest)
 TRUTH: Topic[Truth] = Topic("simulator/truth", Truth, latched=True)
+RECORDING: Topic[RecordingRequest] = Topic("recorder/request", RecordingRequest, latched=True)
+RECORDER_STATUS: Topic[RecorderStatus] = Topic("recorder/status", RecorderStatus, latched=True)
 REPLY: Topic[Reply] = Topic("reply", Reply)
 
 # Topics with standard message types.
@@ -280,4 +291,5 @@ GOALS = "trial/goals"
 JOY = "joy"
 IMAGE = "camera/image_raw"
 PREVIEW = "tower/preview/compressed"
+FRAMES = "tower/frames/compressed"
 ARM_VIEW = "simulator/view/compressed"

@@ -32,6 +32,7 @@ from opaque_ros.io.records import from_json, to_plain
 from opaque_ros.nodes.common.clocks import ClockListener
 from opaque_ros.nodes.common.messages import DIAGNOSTICS, REPLY, Reply, Topic
 from opaque_ros.nodes.common.realtime import Priority, set_realtime_priority
+from opaque_ros.rig.rig_file import BENCH_FRAME
 
 T = TypeVar("T")
 
@@ -100,7 +101,7 @@ def _parse(topic: Topic[T], text: str) -> T:
 
 
 class RigNode(JsonNode):
-    """The base of the six nodes. It publishes a heartbeat that says whether the node is ready.
+    """The base of every node. It publishes a heartbeat that says whether the node is ready.
 
     Attributes:
         run_id: new at each start, so that other nodes can detect a restart.
@@ -164,6 +165,7 @@ class RigNode(JsonNode):
         )
         heartbeat = DiagnosticArray(status=[status])
         heartbeat.header.stamp = self.get_clock().now().to_msg()
+        heartbeat.header.frame_id = BENCH_FRAME
         self._diagnostics.publish(heartbeat)
 
     def problem(self) -> str:

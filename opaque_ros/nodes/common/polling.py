@@ -26,6 +26,7 @@ class PolledSubscription:
     """A subscription that no executor serves. Any thread may take its messages at any time."""
 
     def __init__(self, node: Node, message_type: Any, topic: str, qos: QoSProfile) -> None:
+        self._node = node
         self._subscription = node.create_subscription(
             message_type, topic, lambda _: None, qos, callback_group=_NeverExecuted()
         )
@@ -36,19 +37,27 @@ class PolledSubscription:
 
     def take_newest_first(self) -> Iterator[Received]:
         """The same messages in reverse. Deserialising is slow, so it is done only on demand."""
+        for serialized, received_at in reversed(self.take_serialized()):
+            waited = max(0.0, time.time() - received_at * 1e-9)
+            arrival = time.monotonic() - waited
+            yield Received(deserialize(serialized, self._subscription.msg_type), arrival)
+
+    def take_serialized(self) -> list[tuple[bytes, int]]:
+        """The same messages in CDR, oldest first, each with its arrival in Unix nanoseconds."""
         subscription = self._subscription
-        queued: list[tuple[bytes, dict[str, int]]] = []
+        queued: list[tuple[bytes, int]] = []
         with subscription.handle:
             while len(queued) < subscription.qos_profile.depth:
                 raw = subscription.handle.take_message(subscription.msg_type, True)
                 if raw is None:
                     break
-                queued.append(raw)
-        for serialized, info in reversed(queued):
-            received_at = info["received_timestamp"] * 1e-9  # Some middlewares leave it at 0.
-            waited = max(0.0, time.time() - received_at) if received_at else 0.0
-            arrival = time.monotonic() - waited
-            yield Received(deserialize(serialized, subscription.msg_type), arrival)
+                serialized, info = raw
+                # Some middlewares leave the timestamp at 0.
+                queued.append((serialized, info["received_timestamp"] or time.time_ns()))
+        return queued
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
 
 
 def deserialize(serialized: bytes, message_type: Any) -> Any:

@@ -11,7 +11,8 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from opaque_ros.arm.trajectory import Floats, Trajectory
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.common.clocks import time_message, to_seconds
+from opaque_ros.nodes.common.clocks import header_at, time_message, to_seconds
+from opaque_ros.rig.rig_file import BENCH_FRAME
 
 
 def in_joint_order(joints: Sequence[str], names: Sequence[str], values: Sequence[float]) -> Floats:
@@ -23,7 +24,7 @@ def in_joint_order(joints: Sequence[str], names: Sequence[str], values: Sequence
 def trajectory_message(trajectory: Trajectory) -> JointTrajectory:
     """A trajectory as a message. A timestamp of 0 tells a controller to start on receipt."""
     message = JointTrajectory(joint_names=list(trajectory.joints))
-    message.header.stamp = time_message(trajectory.stamp)
+    message.header = header_at(trajectory.stamp, BENCH_FRAME)
     waypoints = zip(trajectory.times, trajectory.positions, trajectory.velocities, strict=True)
     for time, positions, velocities in waypoints:
         offset = time_message(time)

@@ -17,7 +17,7 @@ from opaque_ros.arm.control.controller_state import ControllerReport
 from opaque_ros.arm.errors import ControllerLost, require_finite
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.errors import InputError
-from opaque_ros.nodes.common.clocks import RealTimeFactor, time_message, to_seconds
+from opaque_ros.nodes.common.clocks import RealTimeFactor, header_at, to_seconds
 from opaque_ros.nodes.common.polling import PolledSubscription, best_effort
 from opaque_ros.nodes.common.realtime import has_realtime_priority
 from opaque_ros.nodes.common.trajectories import in_joint_order, read_trajectory, trajectory_message
@@ -138,7 +138,7 @@ def report_message(arm: ArmModel, report: ControllerReport) -> Any:
     """A report as the message that `report_topic` carries."""
     message_type, _ = report_topic(arm)
     message = message_type(joint_names=list(arm.joints))
-    message.header.stamp = time_message(report.stamp)
+    message.header = header_at(report.stamp, arm.base_frame)
     reference = JointTrajectoryPoint(positions=report.reference.tolist())
     feedback = JointTrajectoryPoint(
         positions=report.measured.tolist(), velocities=report.velocities.tolist()

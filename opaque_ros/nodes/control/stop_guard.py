@@ -29,7 +29,7 @@ class StopGuard:
     def __init__(
         self, arm: ArmClient | None, roles: list[str], timeout: float, clock: Callable[[], float]
     ) -> None:
-        self.node = JsonNode("guard", start_parameter_services=False, enable_rosout=False)
+        self.node = JsonNode("guard", enable_rosout=False)
         self.heartbeats = HeartbeatMonitor(
             self.node, roles, timeout, optional=["simulator"], clock=clock
         )

@@ -9,10 +9,11 @@ import cv2
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
 
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes.common.clocks import time_message
-from opaque_ros.nodes.common.images import jpeg_message
+from opaque_ros.nodes.common.clocks import header_at
+from opaque_ros.nodes.common.images import CAMERA_FRAME, jpeg_message
 from opaque_ros.nodes.common.messages import ARM_VIEW, IMAGE
 from opaque_ros.sim.simulation import Simulation
 from opaque_ros.sim.viewer import Viewer, snapshot
@@ -20,6 +21,7 @@ from opaque_ros.sim.world import RgbImage
 
 _CAMERA_QOS = QoSProfile(depth=2)
 _JPEG_QUALITY = 90
+_VIEWER_FRAME = "viewer"
 _ARM_VIEW_PERIOD = 0.1  # Real seconds, at least.
 
 
@@ -49,20 +51,19 @@ class CameraDriver:
         image, stamp = due
         for publisher, encode in ((self._raw, _raw_frame), (self._compressed, _compressed_frame)):
             if publisher.get_subscription_count():
-                message = encode(image)
-                message.header.stamp = time_message(stamp)
-                message.header.frame_id = "camera"
-                publisher.publish(message)
+                publisher.publish(encode(image, header_at(stamp, CAMERA_FRAME)))
 
 
-def _raw_frame(image: RgbImage) -> Image:
+def _raw_frame(image: RgbImage, header: Header) -> Image:
     height, width, _ = image.shape
     data = array.array("B", image.tobytes())
-    return Image(height=height, width=width, encoding="rgb8", step=3 * width, data=data)
+    return Image(
+        header=header, height=height, width=width, encoding="rgb8", step=3 * width, data=data
+    )
 
 
-def _compressed_frame(image: RgbImage) -> CompressedImage:
-    message = jpeg_message(cv2.cvtColor(image, cv2.COLOR_RGB2BGR), _JPEG_QUALITY)
+def _compressed_frame(image: RgbImage, header: Header) -> CompressedImage:
+    message = jpeg_message(cv2.cvtColor(image, cv2.COLOR_RGB2BGR), _JPEG_QUALITY, header)
     message.format = "rgb8; jpeg compressed bgr8"
     return message
 
@@ -97,7 +98,8 @@ class ArmViewPublisher:
             return
         if self._jpeg:
             data = array.array("B", self._jpeg)
-            self._publisher.publish(CompressedImage(format="jpeg", data=data))
+            header = header_at(self._simulation.world.time, _VIEWER_FRAME)
+            self._publisher.publish(CompressedImage(header=header, format="jpeg", data=data))
         scene = snapshot(self._simulation)
         if scene != self._drawn_scene:
             self._viewer = self._viewer or Viewer(self._simulation.scene.rig.path)

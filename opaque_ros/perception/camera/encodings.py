@@ -2,12 +2,16 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 import cv2
 import numpy as np
 
 from opaque_ros.errors import InputError
+from opaque_ros.perception.camera.image_files import decode_compressed
 from opaque_ros.perception.images import BgrImage
+
+IMAGE_TYPES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
 
 _COLOUR_TOPICS = "/camera/camera/color/image_raw on a RealSense, or /image_raw from usb_cam"
 _COLOURLESS_ENCODINGS = {"mono": r"mono\d+|8[us]c1", "depth": r"(16[us]|32[sf]|64f)c1"}
@@ -56,6 +60,22 @@ _FORMATS = {
 # OpenCV's matrix types are taken to be in its channel order.
 _FORMATS |= {"8uc3": _FORMATS["bgr8"], "8uc4": _FORMATS["bgra8"]}
 _FORMATS |= {"16uc3": _FORMATS["bgr16"], "16uc4": _FORMATS["bgra16"]}
+
+
+def read_image(message: Any) -> BgrImage:
+    """Decode a message of one of the `IMAGE_TYPES`, from a topic or from a bag.
+
+    Raises:
+        InputError: if it is malformed or has no colour.
+    """
+    if hasattr(message, "format"):
+        # image_transport's format starts with the encoding, as in `16UC1; compressedDepth png`.
+        check_has_colour(message.format.partition(";")[0])
+        return decode_compressed(message.data)
+    big_endian = bool(message.is_bigendian)
+    return decode_image(
+        message.data, message.encoding, message.width, message.height, message.step, big_endian
+    )
 
 
 def decode_image(

@@ -101,9 +101,13 @@ def is_heic(header: bytes) -> bool:
     return header[4:8] == b"ftyp" and header[8:HEIC_HEADER_BYTES] in _HEIF_BRANDS
 
 
+def is_jpeg(data: bytes | memoryview) -> bool:
+    return bytes(data[: len(_JPEG_START)]) == _JPEG_START
+
+
 def _is_truncated_jpeg(data: bytes) -> bool:
     """Older OpenCV would silently fill in the rest of such a file."""
-    return data.startswith(_JPEG_START) and data.count(_JPEG_END) < data.count(_JPEG_START)
+    return is_jpeg(data) and data.count(_JPEG_END) < data.count(_JPEG_START)
 
 
 def _size_in_header(data: bytes) -> tuple[int, int] | None:

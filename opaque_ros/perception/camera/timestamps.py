@@ -11,6 +11,7 @@ _HISTORY = 2.0  # how long frames and jumps are remembered
 _MIN_HISTORY = 0.3  # how much it takes to judge the timestamps' rate
 _CRAWL_RATE = 0.25  # timestamps that advance at under this fraction of real time crawl
 _STEADY_AGE_CHANGE = 0.1
+_ANOTHER_CLOCK = 30.0  # no frame is held up for this long, so its stamp is on another clock
 
 _MIN_STEP, _MAX_STEP = 0.004, 1.0  # the plausible intervals between two frames
 _NOMINAL_STEP = 1 / 60  # replaces any other; it is short for a camera, so no wait ends early
@@ -74,6 +75,11 @@ class TimestampMonitor:
             return f"The camera's stamps have jumped back, {_AGE_UNKNOWN}"
         if elapsed > _MIN_HISTORY and newest.stamp - oldest.stamp < _CRAWL_RATE * elapsed:
             return f"The camera's stamps crawl or stand still, {_AGE_UNKNOWN}"
+        if abs(age) > _ANOTHER_CLOCK:
+            return (
+                f"The camera's stamps are on another clock, {_AGE_UNKNOWN} Play a bag with its "
+                "/clock topic or with `--clock`, and synchronise a live camera's host."
+            )
         measure = "`opaque check --measure-delay`"
         if self._lag:
             return (
@@ -87,6 +93,11 @@ class TimestampMonitor:
         if self.is_steady and age < MAX_TIMESTAMP_LAG + self._max_delay:
             return f"{late} If only its stamps lag, as usb_cam's do, run {measure}."
         return late
+
+
+def is_frame_interval(seconds: float) -> bool:
+    """Whether a camera could have taken two frames this far apart."""
+    return _MIN_STEP <= seconds <= _MAX_STEP
 
 
 class FrameClock:
@@ -120,7 +131,7 @@ class FrameClock:
             return
         step = stamp - previous
         self._repeated_stamps = self._repeated_stamps + 1 if step == 0 else 0
-        self.follows_stamps = _MIN_STEP <= step <= _MAX_STEP
+        self.follows_stamps = is_frame_interval(step)
         self.step = step if self.follows_stamps else _NOMINAL_STEP
         self.now += self.step
         jumped = not 0 <= step <= _MAX_STEP

@@ -17,6 +17,16 @@ from opaque_ros.study.protocol.words import checked_words, shipped_language
 _MAX_REPEATS = 20
 _COLUMN_NAME = re.compile(r"[^\W\d_]\w*")
 """The name of a factor or a scale heads a column of the export, and names an effect."""
+_PICTURES = r"(pictures?|images?|photo\w*|videos?|frames|footage|bilder|fotos|\w*aufnahmen)"
+_KEPT = r"(keep|kept|store|stored|save|saved|record|recorded|retain\w*|\w*speicher\w*|aufgez\w+)"
+_PROMISE_OF_NO_PICTURES = re.compile(
+    rf"\b(no|keine)( \w+)? {_PICTURES}( \w+){{0,5}} {_KEPT}\b"
+    rf"|\b{_PICTURES}( \w+){{0,3}} (not|never|nicht)( \w+)? {_KEPT}\b"
+    rf"|\b{_KEPT} (no|keine)( \w+)? {_PICTURES}\b"
+    rf"|\b(not|never) {_KEPT}( \w+){{0,2}} {_PICTURES}\b",
+    re.IGNORECASE,
+)
+"""The usual ways to promise that, in the languages of the shipped consent texts."""
 
 
 def read_protocol(path: Path) -> Protocol:
@@ -73,6 +83,12 @@ def _check_keys(protocol: Protocol) -> None:
     if protocol.supervised and protocol.blinded:
         raise InputError(
             "supervised shows the operator the robot's type, so it needs `blinded: false`"
+        )
+    promise = _PROMISE_OF_NO_PICTURES.search(" ".join(protocol.texts.consent.split()))
+    if protocol.keep_frames and promise:
+        raise InputError(
+            f"keep_frames keeps the camera's pictures, but texts.consent says {promise[0]!r}; "
+            "say there that they are kept, or remove keep_frames"
         )
     if not 1 <= protocol.repeats <= _MAX_REPEATS:
         raise InputError(f"repeats must be from 1 to {_MAX_REPEATS}, found {protocol.repeats}")

@@ -224,6 +224,7 @@ class Protocol:
     language: str = "en"
     words: dict[str, str] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
+    keep_frames: bool = False
 
     @functools.cached_property
     def wording(self) -> Words:

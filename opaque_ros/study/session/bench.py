@@ -43,7 +43,7 @@ class BenchSession:
                 f"{log.path}: a participant is midway through this store's study; give its protocol"
             )
         self.bench = bench
-        self._has_plan = plan is not None
+        self.has_plan = plan is not None
         self.trial = Trial(self._record_trial_events, max_lean=lean, before=self.study.roster.trial)
 
     @property
@@ -152,7 +152,7 @@ class BenchSession:
     @property
     def _current_id(self) -> str:
         """The id under which the bench's events are stored."""
-        return self.participant.id if self.participant and self._has_plan else ""
+        return self.participant.id if self.participant and self.has_plan else ""
 
     def _active_participant(self) -> Participant:
         if self.participant is None or self.participant.status is not Status.ACTIVE:

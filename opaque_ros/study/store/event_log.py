@@ -3,7 +3,7 @@
 import functools
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -15,6 +15,8 @@ from opaque_ros.study.store import database, migrations
 from opaque_ros.study.store.checkpoints import Checkpointer, CheckpointSchedule
 from opaque_ros.study.store.database import StoreError
 from opaque_ros.study.store.events import Event, EventsLost, Withdrawn
+from opaque_ros.trial.events import Event as TrialEvent
+from opaque_ros.trial.history import TimedEvent
 
 _ROWS_PER_STATEMENT = 200
 _LOCK_TIMEOUT_SECONDS = 1.0
@@ -187,6 +189,25 @@ def read_events(path: Path) -> list[StoredEvent]:
     with database.reading(path) as connection:
         rows = connection.execute(_SELECT_EVENTS).fetchall()
     return _parse(rows, path)
+
+
+def read_events_after(path: Path, participant: str, number: int) -> tuple[list[StoredEvent], int]:
+    """A participant's events after event `number`, and the number of the last one.
+
+    It only reads, so it holds up no write of a running study. Raises `sqlite3.Error`.
+    """
+    query = (
+        "SELECT number, time, participant, event FROM events "
+        "WHERE number > ? AND participant = ? ORDER BY number"
+    )
+    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
+        rows = connection.execute(query, (number, participant)).fetchall()
+    return _parse([row[1:] for row in rows], path), rows[-1][0] if rows else number
+
+
+def trial_log(stored: Iterable[StoredEvent]) -> list[TimedEvent]:
+    """Those of a store's events that are the trial's."""
+    return [TimedEvent(when, event) for when, _, event in stored if isinstance(event, TrialEvent)]
 
 
 def recover(path: Path) -> bool:

@@ -4,7 +4,9 @@ Their tags and field names are the stored format, which tests/study/store/test_s
 """
 
 import enum
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from opaque_ros import __version__
 from opaque_ros.critical import Briefing
@@ -179,6 +181,23 @@ class NoteAdded:
     text: str
 
 
+@tag("RecordingBegan")
+@dataclass(frozen=True)
+class RecordingBegan:
+    """The participant is recorded into the bag at this absolute path, which withdrawal erases.
+
+    Attributes:
+        from_store: The same path from the store's folder, in case both are moved.
+    """
+
+    bag: str
+    from_store: str
+
+    @classmethod
+    def at(cls, bag: Path, store: Path) -> "RecordingBegan":
+        return cls(str(bag), os.path.relpath(bag, store.parent))
+
+
 class Objection(enum.Enum):
     """What a reviewer finds wrong with a state of a policy's briefing."""
 
@@ -235,6 +254,7 @@ Event = (
     | TowerVoided
     | DroppedOut
     | NoteAdded
+    | RecordingBegan
     | PolicyReviewed
     | Withdrawn
     | EventsLost

@@ -3,6 +3,7 @@
 Version 1 kept only each participant's seat, and did not mark the last move of a game.
 Version 2 stores each agenda in full. It kept only about 16 digits of a protocol's seed.
 Version 3 adds the tables `payments` and `extent`, which says how many events the file should hold.
+Version 4 adds events and protocol keys, such as a participant's recordings, and no table.
 
 A new field of an event needs no new version if it has a default. tests/fixtures/released holds
 stores of every version.
@@ -23,7 +24,7 @@ from opaque_ros.study.store.events import MovePlayed
 
 T = TypeVar("T")
 
-VERSION = 3
+VERSION = 4
 APPLICATION_ID = int.from_bytes(b"OPAQ", "big")
 FORBID_DELETES = (
     "CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END"

@@ -8,6 +8,7 @@ import base64
 import copy
 import hashlib
 import re
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -17,6 +18,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.study.design.steps import Play, Step
 from opaque_ros.study.store import database
 from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.events import RecordingBegan
 from opaque_ros.study.store.participant import Participant
 from opaque_ros.study.store.responses import StepResult
 from opaque_ros.study.store.roster import Roster
@@ -31,6 +33,8 @@ _MIN_REDACTED_ID_LENGTH = 5
 """A shorter id, such as 12 or test, is likely to appear in an answer by coincidence."""
 _COPIES_TO_REBUILD = 2
 """SQLite needs room for up to twice a file's size to rebuild it."""
+_BAG_NAME = re.compile(r"[\w-]+-\d{8}-\d{6}")
+"""A study code, a date and a time. Whatever a store says, no other folder is erased."""
 _STILL_PAUSED = "The trial was paused during a session that has since been erased."
 
 
@@ -69,11 +73,37 @@ def open_for_withdrawal(path: Path) -> Iterator[EventLog]:
         yield log
 
 
-def withdraw(log: EventLog, participant_id: str) -> int:
-    """Erase a participant, as `EventLog.erase` does, and leave the bench paused or not as it was.
+def recordings_of(log: EventLog, participant_id: str) -> dict[str, list[Path]]:
+    """For each bag that was begun for a participant, the folders that hold it now.
 
-    A Stop or a Resume is stored under whoever was at the bench, and must outlast their data.
+    A recorder that is restarted goes on in a folder whose name starts with the bag's.
     """
+    found = {}
+    for _, participant, event in log.read():
+        if participant == participant_id and isinstance(event, RecordingBegan):
+            places = {Path(event.bag), (log.path.resolve().parent / event.from_store).resolve()}
+            found[event.bag] = [
+                folder
+                for bag in sorted(places)
+                if _BAG_NAME.fullmatch(bag.name)
+                for folder in sorted(bag.parent.glob(f"{bag.name}*"))
+                if folder.is_dir()
+            ]
+    return found
+
+
+def withdraw(log: EventLog, participant_id: str) -> int:
+    """Erase a participant's bags and then, as `EventLog.erase` does, their events.
+
+    The bench stays paused or not as it was: a Stop or a Resume is stored under whoever was at the
+    bench, and must outlast their data.
+
+    Raises:
+        InputError: If a bag cannot be erased. The store then still says where it is.
+    """
+    for folders in recordings_of(log, participant_id).values():
+        for folder in folders:
+            _erase_bag(folder)
     stored = log.read()
     pause_before = Roster(stored).trial.pause
     pause_after = Roster(row for row in stored if row.participant != participant_id).trial.pause
@@ -81,6 +111,20 @@ def withdraw(log: EventLog, participant_id: str) -> int:
     if pause_before != pause_after:
         replacements.append(Paused(Cause.STOPPED, _STILL_PAUSED) if pause_before else Resumed())
     return log.erase(participant_id, replacements)
+
+
+def _erase_bag(folder: Path) -> None:
+    # A recorder that has outlived its study cannot add a file under the new name.
+    renamed = folder.with_name(f"{folder.name}-erasing")
+    try:
+        if folder.exists():  # Two paths may lead to one folder.
+            shutil.rmtree(folder.rename(renamed).resolve())
+            renamed.unlink(missing_ok=True)  # It was a link to the bag.
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot be erased: {error.strerror}; the store is unchanged, so put that "
+            "right and withdraw again"
+        ) from error
 
 
 def _pseudonymised_participant(participant: Participant) -> Participant:

@@ -23,11 +23,15 @@ class ResponseTime(NamedTuple):
     Attributes:
         clock: `BROWSER`, `LOG`, `OPERATOR` or `FORCED`.
         answers: The seconds to the last change of each answer, if the browser measured them.
+        time: When the reply was stored, in Unix seconds.
+        robot_time: At a bench, when the robot's move of that round was stored too.
     """
 
     seconds: float
     clock: str
     answers: tuple[float, ...] = ()
+    time: float | None = None
+    robot_time: float | None = None
 
     @property
     def is_reaction(self) -> bool:

@@ -38,6 +38,7 @@ _TRIAL_EVENTS = frozenset(trial_events.Event.__args__)
 _UNSEEN_EVENTS = (
     events.BrowserReleased,
     events.NoteAdded,
+    events.RecordingBegan,
     events.SessionClosed,
     trial_events.ArmHesitated,
 )
@@ -299,6 +300,8 @@ def _apply_trial_event(
 ) -> None:
     """Update the participant at the bench. `state` already includes the event."""
     play, episode = participant.play, state.episode
+    if isinstance(event, trial_events.RobotPlaced) and participant.timings:
+        participant.timings[-1] = participant.timings[-1]._replace(robot_time=time)
     match event:
         case trial_events.TowerStarted():
             participant.has_played = True
@@ -334,8 +337,8 @@ def _response_time(
     participant: Participant, time: float, browser_seconds: tuple[float, ...] = ()
 ) -> ResponseTime:
     if browser_seconds:
-        return ResponseTime(browser_seconds[0], BROWSER, browser_seconds[1:])
-    return ResponseTime(max(time - participant.waiting_since, 0.0), LOG)
+        return ResponseTime(browser_seconds[0], BROWSER, browser_seconds[1:], time)
+    return ResponseTime(max(time - participant.waiting_since, 0.0), LOG, time=time)
 
 
 @functools.lru_cache(maxsize=_CACHED_TOWERS)

@@ -1,21 +1,36 @@
 import json
 import os
 import signal
+from pathlib import Path
 
 import psutil
 import pytest
 
 from opaque_ros.cli.main import main
+from opaque_ros.recording.bag_reader import Bag
 from tests.support.browser import keep_picture
 from tests.support.patient_rig import patient_rig
 from tests.support.running_command import running
 from tests.support.visitor import Visitor
 
 
+def last_headers(bag):
+    """The last message of each topic, or its first transform or marker, has a header or None."""
+    last = {message.topic: message for message in Bag(Path(bag)).messages()}
+    headers = {}
+    for topic, message in last.items():
+        fields = vars(message.parsed())
+        parts = fields.get("transforms") or fields.get("markers")
+        headers[topic] = parts[0].header if parts else fields.get("header")
+    return headers
+
+
 @pytest.mark.system
-def test_a_scripted_tower_survives_a_stalled_node_and_leaves_a_picture_but_no_process(tmp_path):
+def test_a_scripted_tower_survives_a_stalled_node_and_leaves_a_picture_a_bag_and_no_process(
+    tmp_path, capsys
+):
     words = ["--play", "Red, blue,red", "--algorithm", "transparent", "--robot-type", "capable"]
-    words += ["--speed", 5, "--restock-error", 8, 20, "--seed", 1]
+    words += ["--speed", 5, "--restock-error", 8, 20, "--seed", 1, "--record", "bags"]
     rig = patient_rig(tmp_path, heartbeat=3.0)
     with running("demo", *words, "--rig", rig, "--json", "--output", "out", cwd=tmp_path) as demo:
         demo.expect("(Display): http://127.0.0.1")
@@ -26,11 +41,24 @@ def test_a_scripted_tower_survives_a_stalled_node_and_leaves_a_picture_but_no_pr
         nodes["scoring"].resume()
         (tower,) = json.loads(demo.stdout.read())["towers"]
         assert demo.wait(60) == 0
-    assert sorted(nodes) == ["arm", "display", "perception", "scoring", "simulator", "trial"]
+    assert " ".join(sorted(nodes)) == "arm display perception recorder scoring simulator trial"
     assert not any(node.is_running() for node in nodes.values())
     assert tower["standing"] == ["red", "yellow", "blue", "yellow", "red", "yellow"]
     assert tower["reward"] == -11
     assert (tmp_path / tower["picture"]).read_bytes().startswith(b"\x89PNG")
+
+    assert main(["replay", str(tmp_path / "bags"), "--json"]) == 0
+    replay = json.loads(capsys.readouterr().out)
+    (seen,) = replay["towers"]
+    assert (seen["human_blocks"], seen["reward"]) == (["red", "blue", "red"], -11)
+    assert (replay["differences"], replay["warnings"]) == ([], [])
+    headers = last_headers(seen["bag"])
+    assert headers.keys() >= {"/joint_states", "/tf", "/tf_static", "/arm/scene", "/diagnostics"}
+    assert all(
+        header.frame_id and (header.stamp.sec or header.stamp.nanosec)
+        for header in headers.values()
+        if header
+    )
 
 
 @pytest.mark.system

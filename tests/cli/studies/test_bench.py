@@ -92,9 +92,8 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
     protocol = edited_towers(tmp_path, {**supervised, "[green, blue, green]": "[]"})
     store = tmp_path / "day.sqlite"
 
-    with running(
-        "study", "run", protocol, "--store", "day.sqlite", "--no-camera", *PORTS, cwd=tmp_path
-    ) as study:
+    options = "--store", "day.sqlite", "--no-camera", "--record", "bags", *PORTS
+    with running("study", "run", protocol, *options, cwd=tmp_path) as study:
         console = open_screens(page, *addresses(study))
         authorised = {"Authorization": f"Bearer {console.evaluate('sessionStorage.token')}"}
         stop, stale = {"action": "stop"}, {"action": "pause", "meant_for": "an earlier state"}
@@ -149,5 +148,9 @@ def test_on_a_tabletop_the_operator_reviews_supervises_and_steps_in_behind_a_tok
         assert main(["study", "withdraw", str(store), "007", "--yes"]) == 2
 
     assert [reason for _, reason in read_roster(store).participants["007"].voided] == ["fire drill"]
+    (bag,) = (tmp_path / "bags").iterdir()
+    assert bag.name.startswith("007-")
+    assert b"my slip" in next(bag.glob("*.mcap")).read_bytes()
     assert main(["study", "withdraw", str(store), "007", "--yes"]) == 0
+    assert not bag.exists()
     assert not read_roster(store).participants

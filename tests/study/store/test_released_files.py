@@ -183,14 +183,14 @@ def test_a_tower_study_of_version_1_resumes_from_a_stop_and_is_upgraded(open_log
     finish(session)
     assert sorted(rewards(session)) == [-12] * 2 + [15] * 6
     with closing(sqlite3.connect(log.path)) as connection:
-        assert connection.execute("PRAGMA user_version").fetchone() == (3,)
+        assert connection.execute("PRAGMA user_version").fetchone() == (4,)
 
 
 def test_a_store_of_a_later_version_is_refused(tmp_path):
     store = unpack_store("version_3/rehearsed-towers-de", tmp_path)
     with closing(sqlite3.connect(store)) as connection:
-        connection.execute("PRAGMA user_version = 4")
-    with pytest.raises(InputError, match="versions 1 to 3, found 4"):
+        connection.execute("PRAGMA user_version = 5")
+    with pytest.raises(InputError, match="versions 1 to 4, found 5"):
         read_roster(store)
 
 

@@ -21,9 +21,10 @@ from opaque_ros.nodes.clients.preflight.findings import CheckWarning, with_remed
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.clients.sampling import TopicSample, message_rate
 from opaque_ros.nodes.common.clocks import ClockListener, to_seconds
-from opaque_ros.nodes.common.images import CameraTopic, read_image
+from opaque_ros.nodes.common.images import CameraTopic
 from opaque_ros.perception.calibration.model import Calibration
 from opaque_ros.perception.calibration.review import calibration_warnings, misnamed_blocks
+from opaque_ros.perception.camera.encodings import read_image
 from opaque_ros.perception.camera.latency import (
     MAX_LATENCY,
     estimate_latency,

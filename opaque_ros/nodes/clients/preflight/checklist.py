@@ -18,11 +18,12 @@ from opaque_ros.nodes.clients.preflight.findings import (
 )
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.clients.sampling import JointSampler, TopicSample, sample_topic
-from opaque_ros.nodes.common.images import CameraTopic, read_image
+from opaque_ros.nodes.common.images import CameraTopic
 from opaque_ros.nodes.common.polling import best_effort
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.perception.calibration.model import Calibration
+from opaque_ros.perception.camera.encodings import read_image
 from opaque_ros.perception.camera.image_files import save_image
 from opaque_ros.rig.checks import check_blocks, check_supply, check_supported
 from opaque_ros.rig.rig_file import Rig

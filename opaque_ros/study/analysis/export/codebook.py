@@ -110,6 +110,14 @@ _MEANINGS = {
         "participant's. forced: their only legal move was made for them, so it is neither a "
         "choice nor timed."
     ),
+    "time": (
+        "When the participant's move or form was stored, in Unix seconds, which is the clock of a "
+        "recorded bag."
+    ),
+    "robot_time": "The same for the robot's move: at a bench, when it was seen to be done.",
+    "start_time": "When the game began, in Unix seconds.",
+    "guess_time": "When the guess was stored, in Unix seconds.",
+    "complete": "false when the game was given up before its last round.",
     "moves_before": "How many moves of the game had been made.",
     "value": "The measure's value, or the answer as a number, turned round if it is reversed.",
     "part_of": "The scored scale that this is an item of.",

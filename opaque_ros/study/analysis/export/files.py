@@ -1,18 +1,20 @@
 """Writes a study as tidy CSV files with a codebook. Participants appear under study codes."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from opaque_ros.errors import InputError
 from opaque_ros.io.csv_writer import csv_text
 from opaque_ros.io.files import read_bytes, write_private_folder
 from opaque_ros.study.analysis.data.store import dataset_from_roster
-from opaque_ros.study.analysis.export.codebook import CODEBOOK_FILE
+from opaque_ros.study.analysis.export.codebook import CODEBOOK_FILE, Codebook
+from opaque_ros.study.analysis.export.demo_log import demo_tables
 from opaque_ros.study.analysis.export.payments import KEY_FILE
 from opaque_ros.study.analysis.export.r_script import R_SCRIPT_FILE, r_script
 from opaque_ros.study.analysis.export.tables import ExportRow, ExportTables
 from opaque_ros.study.store.roster import Roster
+from opaque_ros.trial.history import LoggedEpisode
 
 _CODEBOOK_HEADER = ("file", "column", "meaning")
 _MAX_CODEBOOK_BYTES = 50_000_000
@@ -28,19 +30,38 @@ def export_study(roster: Roster, folder: Path) -> list[Path]:
     Raises:
         InputError: if the folder holds a platform's ids, or a file cannot be written.
     """
-    _check_holds_no_ids(folder)
     dataset = dataset_from_roster(roster)
     tables = ExportTables(dataset)
+    rows, scripts = tables.by_file_name(), {}
+    if dataset.measures:
+        scripts[R_SCRIPT_FILE] = r_script(dataset, roster.plan.design.between, tables.long_columns)
+    return _write(rows, tables.codebook, scripts, folder, simulated=roster.simulated)
+
+
+def export_demo(episodes: Iterable[LoggedEpisode], folder: Path) -> list[Path]:
+    """Like `export_study`, for games that were played without a protocol."""
+    return _write(demo_tables(episodes), Codebook(), {}, folder)
+
+
+def _write(
+    tables: dict[str, list[ExportRow]],
+    codebook: Codebook,
+    scripts: dict[str, str],
+    folder: Path,
+    **constants: object,
+) -> list[Path]:
+    """`constants` are the last columns of every table."""
+    _check_holds_no_ids(folder)
     texts, codebook_rows = {}, []
-    for name, rows in tables.by_file_name().items():
+    for name, rows in tables.items():
         if not rows:
             continue
         columns = _all_columns(rows)
-        header = [*columns, "simulated"]
-        texts[name] = csv_text(header, ([*map(row.get, columns), roster.simulated] for row in rows))
-        codebook_rows += [(name, column, tables.codebook.meanings[column]) for column in header]
-    if dataset.measures:
-        texts[R_SCRIPT_FILE] = r_script(dataset, roster.plan.design.between, tables.long_columns)
+        header = [*columns, *constants]
+        cells = ([*map(row.get, columns), *constants.values()] for row in rows)
+        texts[name] = csv_text(header, cells)
+        codebook_rows += [(name, column, codebook.meanings[column]) for column in header]
+    texts |= scripts
     if texts:
         texts[CODEBOOK_FILE] = csv_text(_CODEBOOK_HEADER, codebook_rows)
     earlier = _earlier_export(folder)

@@ -132,6 +132,8 @@ class ExportTables:
                         if timing and is_timed
                         else None,
                         "clock": timing and timing.clock,
+                        "time": timing and unix_time(timing.time),
+                        "robot_time": timing and unix_time(timing.robot_time or timing.time),
                         **self._belief_columns("before", beliefs[index]),
                         **self._belief_columns("after", beliefs[index + 1]),
                         **status,
@@ -155,6 +157,7 @@ class ExportTables:
                     "seconds": round(response.seconds(question), _TIME_DECIMALS),
                     "form_seconds": round(response.timing.seconds, _TIME_DECIMALS),
                     "clock": response.timing.clock,
+                    "time": unix_time(response.timing.time),
                     **status,
                 }
 
@@ -336,6 +339,11 @@ class ExportTables:
         )
         method = f"The {scale.score.value} of {items}; empty unless all were answered."
         return self.codebook.add(("scale", name), name, f"{method} {scale.source}".strip())
+
+
+def unix_time(seconds: float | None) -> str:
+    """A time of the log to the millisecond, which takes more digits than other numbers get."""
+    return "" if seconds is None else f"{seconds:.{_TIME_DECIMALS}f}"
 
 
 def _response_options(question: Question, type_names: Mapping[str, str]) -> str:
