@@ -67,6 +67,8 @@ class JointStateMonitor:
         self._latest: JointReading | None = None
         self._last_change = 0.0
         """The timestamp of the last reading in which the arm's positions changed."""
+        self._last_rest = 0.0
+        """The same for one whose velocities were those of rest."""
         self._finger_moved = _NEVER_HEARD
         """The fingers' sample from when they last moved, or were last told to."""
         self._invalid: dict[str, str] = {}
@@ -117,8 +119,9 @@ class JointStateMonitor:
         error = 0.0
         if set_point is not None:
             error = joint_distance(unwrapped(reading.positions, near=set_point), set_point)
-        # Fake hardware at rest repeats its readings too, and that is no fault.
-        should_move = error > 2 * self._arm.tolerance or np.abs(reading.velocities).max() > AT_REST
+        # Fake hardware at rest repeats its readings too, and so does a coarse encoder as it starts.
+        has_had_speed = reading.stamp - self._last_rest > _FROZEN_AFTER
+        should_move = error > 2 * self._arm.tolerance or has_had_speed
         if should_move and reading.stamp - self._last_change > _FROZEN_AFTER:
             topic = self._node.resolve_topic_name(self._arm.controllers.joint_states)
             return (
@@ -193,6 +196,8 @@ class JointStateMonitor:
             or not np.array_equal(positions, previous.positions)
         ):
             self._last_change = stamp
+        if stamp < self._last_rest or np.abs(velocities).max() <= AT_REST:
+            self._last_rest = stamp
         finger = self._samples[self._finger]
         finger_velocity = finger.velocity if self.finger_age < _FINGERS_STILL_AFTER else 0.0
         self._latest = JointReading(stamp, positions, velocities, finger.position, finger_velocity)

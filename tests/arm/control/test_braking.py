@@ -13,12 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opaque_ros.arm.control.braking import Brake, brake_trajectory
-from opaque_ros.arm.control.controller_state import ControllerReport
-from opaque_ros.arm.job import Job
-from opaque_ros.arm.planning.embedded import EmbeddedPlanner
-from opaque_ros.arm.route import group_into_motions, plan_route
+from opaque_ros.arm.control.controller_state import ControllerReport, ReportHistory
+from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.errors import InputError
+from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.controller import TrajectoryController
+from tests.support.arms import job_motions
 from tests.support.stepped_hardware import SteppedLink
 
 CYCLE = 0.01
@@ -29,10 +29,7 @@ LEAD = 0.015
 
 @pytest.fixture(scope="module")
 def motions(rig):
-    tallest = Job("red", ("blue",) * 5, ("red", "red"))
-    return EmbeddedPlanner(rig).plan_motions(
-        group_into_motions(plan_route(rig, tallest, rig.home, holding=False).segments)
-    )
+    return job_motions(rig)
 
 
 class DelayedController:
@@ -140,6 +137,29 @@ def test_a_brake_that_arrives_within_the_allowed_latency_never_pulls_back(
     bench.stop()
     bench.assert_stopped_smoothly(rig.arm, motions[0])
     assert motions[0].locate(bench.references[-1])[0] < seconds + 0.35
+
+
+@pytest.mark.parametrize("name", ["simulation", "ur5", "so101"])
+def test_every_rigs_tool_stops_within_30_mm_wherever_it_is_braked(name):
+    rig = load_rig(name)
+    kinematics, limits = Kinematics(rig.arm), [rig.arm.braking[joint] for joint in rig.arm.joints]
+    lead = 0.035  # A report's age, the brake's latency and the joints' lag.
+    for motion in job_motions(rig):
+        for progress in np.arange(0.05, motion.duration, 0.07):
+            reports = report(motion, progress - 0.02, 99.98), report(motion, progress, 100.0)
+            brake = brake_trajectory(rig.arm, motion, *reports, lead)
+            steps = np.diff(kinematics.tool_path(brake.positions), axis=0)
+            assert np.linalg.norm(steps, axis=1).sum() < 0.030
+            assert (brake.peak_accelerations() <= limits).all()
+
+
+@pytest.mark.parametrize(("steps", "at_rest"), [([0, 1] * 5, True), (range(10), False)])
+def test_an_encoder_that_flickers_is_at_rest_and_one_that_counts_on_is_not(steps, at_rest):
+    step, zero = 2 * np.pi / 4096, np.zeros(1)
+    history = ReportHistory(step)
+    for cycle, count in enumerate(steps):
+        history.add(ControllerReport(0.02 * cycle, zero, zero + count * step, zero, zero))
+    assert history.at_rest() == at_rest
 
 
 def test_a_brake_that_is_rejected_as_too_old_is_followed_by_another_and_no_hold(rig, motions):

@@ -16,19 +16,20 @@ FINGER = "panda_finger_joint1"
 
 
 class Topic:
-    """The one topic of a monitor, which it takes for its node too. It reports no velocities."""
+    """The one topic of a monitor, which it takes for its node too."""
 
     def __init__(self, arm, monkeypatch):
         self.now, self.arm, self._queue = 100.0, arm, []
         monkeypatch.setattr(joint_states, "PolledSubscription", lambda *_: self)
         self.monitor = JointStateMonitor(self, arm, lambda: self.now)
 
-    def run(self, seconds, *messages):
+    def run(self, seconds, *messages, speed=math.nan):
         """Publish these messages, each a dictionary of positions, 20 times a second."""
         for _ in range(round(20 * seconds)):
             self.now += 0.05
             for positions in messages:
                 message = JointState(name=list(positions), position=list(positions.values()))
+                message.velocity = [speed] * len(positions)
                 message.header.stamp = time_message(self.now)
                 self._queue.append(Received(message, self.now))
             self.monitor.latest()
@@ -73,6 +74,15 @@ def test_a_joint_that_flickers_between_the_ends_of_its_turn_is_still(topic, pose
         reading = topic.run(0.05, pose | {"panda_joint1": angle})
         assert np.abs(reading.velocities).max() < 1e-3
         assert not topic.monitor.tracking_problem(set_point)
+
+
+def test_a_speed_must_last_before_a_repeated_pose_counts_as_frozen(topic, pose):
+    """A servo reports its speed before its encoder has taken the first step."""
+    topic.run(1, pose, speed=0.0)
+    topic.run(0.1, pose, speed=0.03)
+    assert not topic.monitor.tracking_problem(None)
+    topic.run(0.1, pose, speed=0.03)
+    assert "frozen" in topic.monitor.tracking_problem(None)
 
 
 @pytest.mark.parametrize("moves", [True, False], ids=["it moved", "it was there already"])

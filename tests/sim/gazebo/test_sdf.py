@@ -13,7 +13,7 @@ from opaque_ros.sim.gazebo.servos import JointServos
 from opaque_ros.sim.scene import build_scene
 
 
-@pytest.mark.parametrize("name", ["simulation"])
+@pytest.mark.parametrize("name", ["simulation", "ur5", "so101"])
 def test_the_world_holds_every_block_and_an_arm_at_home_with_a_servo_in_each_joint(name, tmp_path):
     rig = load_rig(name)
     scene, kinematics, gripper = build_scene(rig), Kinematics(rig.arm), rig.arm.gripper
