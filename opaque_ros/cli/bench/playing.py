@@ -19,7 +19,7 @@ from opaque_ros.io.files import write_text
 from opaque_ros.io.records import to_plain
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.rig.checks import bench_game
-from opaque_ros.solver import PolicyTable, load_table, solve
+from opaque_ros.solver import PolicyTable, Timing, load_table, solve
 from opaque_ros.study.store.event_log import read_events
 from opaque_ros.study.store.roster import Roster
 from opaque_ros.text import format_columns, points, wrap_paragraph
@@ -64,6 +64,13 @@ def add_tower_arguments(parser: argparse.ArgumentParser) -> None:
     policy.add_argument(
         "--table", type=Path, metavar="FILE", help="play this table from `opaque solve`"
     )
+    for option, aim in (
+        ("--hidden-for", "hides its type for K moves"),
+        ("--shown-by", "shows its type by move K"),
+    ):
+        parser.add_argument(
+            option, type=int, metavar="K", help=f"play a robot of --game that {aim}"
+        )
     parser.add_argument(
         "--robot-type", metavar="NAME", help="confused or capable, in the shipped tables"
     )
@@ -125,6 +132,8 @@ def load_tables(
     """
     if arguments.game and arguments.table:
         raise InputError("--game does not go with --table, which holds its own game")
+    if _timings(arguments) and (arguments.algorithm or not arguments.game):
+        raise InputError("--hidden-for and --shown-by need --game, and replace --algorithm")
     if arguments.game:
         with reporting_user_errors(arguments.game):
             tables = solve_tables(load_game(arguments.game), arguments)
@@ -142,10 +151,15 @@ def load_tables(
 
 def solve_tables(game: Game, arguments: argparse.Namespace) -> Tables:
     """The game's tables, keyed by the file names that `write_tables` will give them."""
-    return {
-        Path(f"{algorithm}.json"): solve(game, transparent=algorithm == "transparent").table
-        for algorithm in chosen_algorithms(arguments)
-    }
+    solutions = [solve(game, timing=timing) for timing in _timings(arguments)] or [
+        solve(game, transparent=name == "transparent") for name in chosen_algorithms(arguments)
+    ]
+    return {Path(f"{solution.table.algorithm}.json"): solution.table for solution in solutions}
+
+
+def _timings(arguments: argparse.Namespace) -> list[Timing]:
+    given = {"hidden_for": arguments.hidden_for, "shown_by": arguments.shown_by}
+    return [Timing(**{name: moves}) for name, moves in given.items() if moves is not None]
 
 
 def write_tables(tables: Tables, folder: Path) -> Tables:

@@ -127,7 +127,8 @@ def _table_for(
     else:
         with at_key(f"policies.{name}"):
             is_transparent = policy.kind is PolicyKind.TRANSPARENT
-            return solve(_game_to_solve(policy, game), transparent=is_transparent).table
+            game = _game_to_solve(policy, game)
+            return solve(game, transparent=is_transparent, timing=policy.timing).table
 
     # Full opacity is the one verdict that is taken from the file, and an edit leaves it stale.
     relies_on_file = policy.require is Verdict.FULLY_OPAQUE and file.table.verdicts.fully_opaque

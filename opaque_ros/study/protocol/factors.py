@@ -4,6 +4,7 @@ import enum
 from dataclasses import dataclass, field
 
 from opaque_ros.errors import InputError
+from opaque_ros.solver import Timing
 from opaque_ros.study.protocol.questions import Question
 
 POLICY = "policy"
@@ -31,6 +32,8 @@ class PolicyKind(enum.Enum):
     OPAQUE = "opaque"
     """The optimal policy of Eq. 4, which plays for the reward alone."""
     TRANSPARENT = "transparent"
+    HIDDEN_FOR = "hidden_for"
+    SHOWN_BY = "shown_by"
     TABLE = "table"
     SCRIPT = "script"
     RANDOM = "random"
@@ -39,6 +42,8 @@ class PolicyKind(enum.Enum):
 _KEYS_BY_KIND = {
     PolicyKind.OPAQUE: (),
     PolicyKind.TRANSPARENT: ("weight",),
+    PolicyKind.HIDDEN_FOR: ("moves",),
+    PolicyKind.SHOWN_BY: ("moves",),
     PolicyKind.TABLE: ("tables",),
     PolicyKind.SCRIPT: ("script", "scripts"),
     PolicyKind.RANDOM: (),
@@ -55,6 +60,7 @@ class Policy:
         script: The moves of each type that `scripts` does not name. A shorter game takes the first.
         scripts: Moves by robot type.
         require: The verdict without which the study does not start.
+        moves: For how many moves the type stays hidden, or by which move it is shown.
     """
 
     kind: PolicyKind
@@ -63,6 +69,7 @@ class Policy:
     script: tuple[str, ...] = ()
     scripts: dict[str, tuple[str, ...]] = field(default_factory=dict)
     require: Verdict = Verdict.AS_NAMED
+    moves: int | None = None
 
     def __post_init__(self) -> None:
         allowed = (*_KEYS_BY_KIND[self.kind], "require")
@@ -72,6 +79,8 @@ class Policy:
                 raise InputError(
                     f"a {self.kind.value} policy has no {key}; it takes {', '.join(allowed)}"
                 )
+        if "moves" in allowed and (self.moves is None or self.moves < 0):
+            raise InputError(f"a {self.kind.value} policy needs `moves`, a whole number from 0")
         if self.kind is PolicyKind.TABLE and not self.tables:
             raise InputError(
                 "a table policy needs `tables`, a list of files from `opaque solve --output`"
@@ -85,6 +94,11 @@ class Policy:
     def follows_table(self) -> bool:
         """Whether its table gives its moves. Otherwise that gives only the rules and the belief."""
         return self.kind not in (PolicyKind.SCRIPT, PolicyKind.RANDOM)
+
+    @property
+    def timing(self) -> Timing | None:
+        """When it must hide or show its type, if it is of one of those two kinds."""
+        return None if self.moves is None else Timing(**{self.kind.value: self.moves})
 
     def script_for(self, robot_type: str) -> tuple[str, ...]:
         """The moves of one type. Empty unless this is a script policy."""

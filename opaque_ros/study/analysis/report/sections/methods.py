@@ -314,6 +314,10 @@ def describe_policy(plan: Plan, name: str) -> str:
 
 
 def _describe_objective(policy: Policy, game: Game) -> str:
+    if policy.kind is PolicyKind.HIDDEN_FOR:
+        return f"the reward, with all types acting alike up to move {policy.moves}"
+    if policy.kind is PolicyKind.SHOWN_BY:
+        return f"the reward, with its type made certain by move {policy.moves}"
     # Eq. 4 weighs the types by the human model's belief. Unless that is Bayesian, another policy
     # may earn more, so the text does not say that the reward was maximised.
     weighting = f"weighing the types as the {game.human} does"

@@ -4,6 +4,9 @@ import { byId, redrawIfChanged } from "../../shared/dom.js";
 import { drawSteering, showPicture } from "../../shared/plane.js";
 import { displayName, translate } from "../../shared/translation.js";
 
+// A heading is named by its number of degrees.
+export const moveName = (name) => displayName(name).replace(/^[\d.]+$/, "$&°");
+
 // The game and the round on screen. A move names them, so a second press cannot count for the next.
 let due = null;
 
@@ -24,8 +27,8 @@ export function drawPlane({ tower, rounds, phase, pause, plane }) {
   const last = rounds.at(-1);
   byId("rules").textContent = last
     ? translate("bench_plane_last", {
-        you: displayName(last.person),
-        robot: displayName(last.robot),
+        you: moveName(last.person),
+        robot: moveName(last.robot),
       })
     : "";
   // The dial is kept from round to round, so that it keeps the focus.

@@ -5,6 +5,7 @@ import { byId, element } from "../../shared/dom.js";
 import { showPicture } from "../../shared/plane.js";
 import { formatSigned } from "../../shared/translation.js";
 import { pointsElement } from "../display/scoreboard.js";
+import { moveName } from "../display/steering.js";
 
 const figure = (who) => byId(`${who}-figure`).content.firstElementChild.cloneNode(true);
 const card = (title, picture, words) =>
@@ -106,7 +107,9 @@ export function movesOf(type, types) {
   const everyMove = new Set(Object.values(types).flat());
   const hasAll = (moves) => moves.length === everyMove.size;
   if (Object.values(types).every(hasAll)) return "";
-  return hasAll(types[type]) ? "has every move" : `has only ${types[type].join(", ")}`;
+  return hasAll(types[type])
+    ? "has every move"
+    : `has only ${types[type].map(moveName).join(", ")}`;
 }
 
 export function drawOpening(rules) {
