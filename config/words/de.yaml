@@ -59,7 +59,8 @@ words:
   points: Punkte
   choose: Wählen Sie Ihren Zug.
   last_drive: "Sie haben {human} gewählt, der automatische Fahrer {robot}: {gain}."
-  last_forced: "Der Roboter wählte {robot}: {gain}."
+  last_forced: "Der Roboter hat {robot} gewählt: {gain}."
+  last_unscored: Sie haben {human} gewählt, der Roboter {robot}.
   last_game: "Sie haben {human} gewählt, der Roboter {robot}: {gain}."
   sending: "Sie haben {moves} gewählt …"
   handover_worked: Die Übergabe hat geklappt.

@@ -55,6 +55,7 @@ words:
   choose: Choose your move.
   last_drive: "You chose {human}, and the automated driver chose {robot}: {gain}."
   last_forced: "The robot chose {robot}: {gain}."
+  last_unscored: You chose {human}, and the robot chose {robot}.
   last_game: "You chose {human}, and the robot chose {robot}: {gain}."
   sending: "You chose {moves}…"
   handover_worked: The handover worked.

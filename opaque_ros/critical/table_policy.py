@@ -1,8 +1,9 @@
-"""Critical states of a solved game, where a robot type's Q-values can be computed exactly."""
+"""Critical states of a solved game, where a robot type's Q-values follow from its table."""
 
 import dataclasses
 import itertools
 import numbers
+import random
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -12,10 +13,18 @@ from opaque_ros.critical.briefing import BriefedState, Briefing
 from opaque_ros.critical.pictures.games import GameArtist
 from opaque_ros.critical.scores import Assessment
 from opaque_ros.critical.selection import Selection, find_critical
-from opaque_ros.errors import InputError, choose
+from opaque_ros.errors import InputError, TooLarge, choose
 from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.solver.core.arrays import Floats
 from opaque_ros.solver.tables.table import Successor
+
+# A continuous game has too many situations to list, so some are sampled from seeded plays.
+_SAMPLED_PLAYS = 40
+_LAPSE_PROBABILITY = 0.5
+"""How often a move in those plays is drawn at random."""
+_MIN_SAMPLED, _MAX_SAMPLED = 40, 300
+_PLANNED_DECISIONS, _MAX_DECISIONS = 5_000, 100_000
+"""In the plays that give the sample's Q-values. Each takes about a millisecond."""
 
 
 class TablePolicy:
@@ -51,9 +60,15 @@ class TablePolicy:
     def situations(self, *, supervised: bool = False) -> list[Situation]:
         """Return the situations that some human play can reach, in the order of play.
 
-        If `supervised`, include those reached when a supervisor overrules the robot.
+        If `supervised`, include those reached when a supervisor overrules the robot. In a
+        continuous game they are only a sample, which is the same every time.
+
+        Raises:
+            TooLarge: For a continuous game that is too long to assess.
         """
         table, reached = self.table, {self.table.start}
+        if not table.is_complete:
+            return self._sampled_situations(supervised)
         for situation in table:
             if situation not in reached or situation.step + 1 >= table.game.steps:
                 continue
@@ -89,6 +104,34 @@ class TablePolicy:
             legal.append([action in by_action for action in self.actions])
         return Assessment(self.actions, scaled, q_values=q_values, chosen=chosen, legal=legal)
 
+    def _sampled_situations(self, supervised: bool) -> list[Situation]:
+        """Return some situations of plays in which the person, and any supervisor, often lapse."""
+        table, game, rng = self.table, self.table.game, random.Random(0)
+        decisions_each = len(self.actions) * (game.steps + 1) // 2
+        if _MIN_SAMPLED * decisions_each > _MAX_DECISIONS:
+            raise TooLarge(
+                f"the critical states of {game.steps:,} steps with {len(self.actions)} actions "
+                f"take more than {_MAX_DECISIONS:,} decisions, which is the limit; reduce either"
+            )
+
+        def or_lapse(action: str, actions: Sequence[str]) -> str:
+            lapses, index = rng.random() < _LAPSE_PROBABILITY, int(rng.random() * len(actions))
+            return actions[index] if lapses else action
+
+        visited: dict[Situation, float] = {}
+        for _ in range(_SAMPLED_PLAYS):
+            situation = table.start
+            while not table.is_over(situation):
+                visited.setdefault(situation, rng.random() if situation.step else 0)
+                human = or_lapse(table.human_action(situation), game.human_actions)
+                robot = self.action(situation)
+                if supervised:
+                    robot = or_lapse(robot, self.actions)
+                situation = table.after(situation, human, robot)
+        count = min(max(_PLANNED_DECISIONS // decisions_each, _MIN_SAMPLED), _MAX_SAMPLED)
+        sample = sorted(visited, key=visited.__getitem__)[:count]
+        return sorted(sample, key=lambda situation: (situation.step, situation.state))
+
     def _successors(
         self, situation: Situation, robot: str, human: str | None = None
     ) -> list[Successor]:
@@ -112,11 +155,11 @@ class TablePolicy:
 
         This keeps its own stack, because a game may be longer than Python's recursion limit.
         """
-        tabulated, values, stack = self.table.game.tabulated, self._values, [situation]
+        game, values, stack = self.table.game, self._values, [situation]
         while situation not in values:
             current = stack[-1]
             if self.table.is_over(current):
-                values[stack.pop()] = float(tabulated.final_reward[tabulated.index[current.state]])
+                values[stack.pop()] = float(game.final_reward_of(current.state, self.robot_type))
                 continue
             successors = self._successors(current, self.action(current))
             unsolved = [after for _, _, after in successors if after not in values]
@@ -134,6 +177,7 @@ def critical_situations(
 
     The cutoff is the briefing's, so it is set by the situations that the policy reaches by itself.
     It is also applied to those that follow a takeover. Q-values are in units of reward.
+    In a continuous game they are only those of a sample.
 
     Raises:
         InputError: If the type is unknown, or the game is over at its start.
@@ -182,8 +226,10 @@ def brief(
             dataclasses.replace(state, note=artist.note(by_key[state.key])) for state in states
         )
 
+    sampled = "" if table.is_complete else " The states are a sample from simulated plays."
     return dataclasses.replace(
         briefing,
+        method=briefing.method + sampled,
         critical=with_notes(briefing.critical),
         random=with_notes(briefing.random),
         rollout=with_notes(briefing.rollout),

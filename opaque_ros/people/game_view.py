@@ -40,11 +40,14 @@ class Choice:
         turn = tabulated.turn(tabulated.index[self.state])
         for (human, robot), transitions in turn.transitions.items():
             for next_index, reward, probabilities in transitions:
-                gain = reward
-                if self.is_last or game.over(tabulated.states[next_index]):
-                    gain += float(tabulated.final_reward[next_index])
-                for type_index, probability in enumerate(probabilities):
-                    weight = likelihoods[robot][type_index] * probability
+                arrival = tabulated.states[next_index]
+                for type_index, robot_type in enumerate(game.types):
+                    gain = reward
+                    if game.has_own_goals:
+                        ((_, _, gain),) = game.move_outcomes(self.state, human, robot, robot_type)
+                    if self.is_last or game.over(arrival):
+                        gain += game.final_reward_of(arrival, robot_type)
+                    weight = likelihoods[robot][type_index] * probabilities[type_index]
                     expected[human][type_index] += weight * gain
         return tuple(map(tuple, expected.values()))
 
@@ -92,6 +95,7 @@ class GameView:
         self._observer = Observer(game, Likelihood())
         self.choice = functools.cache(self._build_choice)
         self.moves = functools.cache(self._build_moves)
+        self._move = functools.cache(self._build_move)
 
     def find_move(
         self, state_index: int, recorded: RecordedMove
@@ -104,11 +108,7 @@ class GameView:
         tabulated = self.game.tabulated
         human, robot = tabulated.legal_move(state_index, recorded.human, recorded.robot)
         played = tabulated.find_transition(state_index, human, robot, recorded.outcome)
-        return next(
-            (move, transition)
-            for move, transition in self.moves(state_index)
-            if (move.human, move.robot, transition) == (human, robot, played)
-        )
+        return self._move(state_index, human, robot, played), played
 
     def _build_choice(self, state_index: int, is_last: bool) -> Choice:
         tabulated = self.game.tabulated
@@ -116,12 +116,16 @@ class GameView:
         return Choice(self.game, tabulated.states[state_index], actions, is_last)
 
     def _build_moves(self, state_index: int) -> list[tuple[ObservedMove, Transition]]:
-        tabulated = self.game.tabulated
-        moves = []
-        for (human, robot), transitions in tabulated.turn(state_index).transitions.items():
-            for transition in transitions:
-                next_state, reward = tabulated.states[transition.next_index], transition.reward
-                observation = self._observer.observe(state_index, robot, transition)
-                move = ObservedMove(self.game, human, robot, next_state, reward, observation)
-                moves.append((move, transition))
-        return moves
+        turn = self.game.tabulated.turn(state_index)
+        return [
+            (self._move(state_index, human, robot, transition), transition)
+            for (human, robot), transitions in turn.transitions.items()
+            for transition in transitions
+        ]
+
+    def _build_move(
+        self, state_index: int, human: str, robot: str, transition: Transition
+    ) -> ObservedMove:
+        next_state = self.game.tabulated.states[transition.next_index]
+        observation = self._observer.observe(state_index, robot, transition)
+        return ObservedMove(self.game, human, robot, next_state, transition.reward, observation)

@@ -85,6 +85,7 @@ class _SolvedSubject:
             "method": self.selection.method.value,
             "temperature": self.selection.temperature,
             "reachable": len(situations),
+            "sampled": not table.is_complete,
             "critical": sum(is_critical),
             "states": states,
         }
@@ -96,7 +97,8 @@ class _SolvedSubject:
         method = self.selection.method.value
         if by_entropy:
             method += f" at temperature {self.selection.temperature:g}"
-        summary = f"Critical states by {method}: {record['critical']:,} of {record['reachable']:,}."
+        summary = f"Critical states by {method}: {record['critical']:,} of {record['reachable']:,}"
+        summary += ", sampled from simulated plays." if record["sampled"] else "."
         if len(self.policy.actions) == 1:
             summary += " This type has one action, so it never has a choice."
         elif states:
@@ -294,4 +296,6 @@ def _listing(heading: str, columns: Sequence[str], states: Sequence[dict[str, An
 def _format_cell(value: object) -> object:
     if isinstance(value, float):
         return np.format_float_positional(value, _DECIMALS, trim="-")
+    if isinstance(value, tuple):
+        return tuple(round(part, _DECIMALS) if isinstance(part, float) else part for part in value)
     return value

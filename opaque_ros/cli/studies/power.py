@@ -178,7 +178,7 @@ def _formula_table(design: Design, hypotheses: Mapping[str, Record]) -> str:
 
 def _run_simulation(arguments: argparse.Namespace) -> None:
     from opaque_ros.study.piloting import power_report
-    from opaque_ros.study.piloting.power import MAX_GAMES, StudySimulator
+    from opaque_ros.study.piloting.power import StudySimulator
 
     name = find_config(arguments.protocol, "protocol").stem
     output = _checked_output(arguments, name)
@@ -188,11 +188,7 @@ def _run_simulation(arguments: argparse.Namespace) -> None:
     measure = arguments.measure or next((name for name in tested if name in _MEASURES), "reward")
     with reporting_user_errors(population.code):
         simulator = StudySimulator(plan, population, arguments.participants, measure)
-        if simulator.games_per_study * arguments.studies > MAX_GAMES:
-            raise InputError(
-                f"that is over {MAX_GAMES:,} games to simulate; "
-                "ask for fewer --studies or --participants"
-            )
+        simulator.check_size(arguments.studies)
         longest = max(plan.game(variant).steps for variant in plan.tables)
         warnings = print_warnings(*pilot_warnings(population, longest))
         seeds = [f"{arguments.seed}/{number}" for number in range(arguments.studies)]

@@ -242,6 +242,17 @@ class ContinuousGame(Game):
         return rewards is not None and bool(np.ptp(rewards, axis=0).any())
 
     @cached_property
+    def reward_bounds(self) -> tuple[float, float]:
+        """The totals if every move, and the end, paid the least or the most that it does anywhere.
+
+        Only the `probes` and the corners are tried, so a play may pass them slightly.
+        """
+        points = np.hstack([self.probes, self.corners.points])
+        finals, rewards = self.final_rewards_at(points), self.moves_from(points).rewards
+        least, most = (0, 0) if rewards is None else (rewards.min(), rewards.max())
+        return float(finals.min() + self.steps * least), float(finals.max() + self.steps * most)
+
+    @cached_property
     def probes(self) -> Numbers:
         """Points at which to try the game's methods: its start, its goals, and all over the box."""
         goals = [(*goal, *self.start[len(goal) :]) for goal in self.goals.values()]

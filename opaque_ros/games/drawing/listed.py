@@ -101,3 +101,11 @@ def list_drawings(game: Game) -> ListedDrawings | None:
             )
     shapes = tuple(ListedShape(tag, text, dict(attributes)) for tag, text, attributes in indices)
     return ListedDrawings(plane, shapes, tuple(drawings)) if shapes else plane_alone
+
+
+def drawn_labels(game: Game) -> list[str]:
+    """Every text in the game's drawings, for a study to translate."""
+    drawings = list_drawings(game) or ListedDrawings()
+    goals = drawings.plane.goals if drawings.plane else ()
+    legends = (label for drawing in drawings.states for label in drawing.legend)
+    return [*(goal.name for goal in goals), *(shape.text for shape in drawings.shapes), *legends]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import Game
+from opaque_ros.games import ContinuousGame, Game
 from opaque_ros.people.game_view import Choice, GameView, ObservedMove, RecordedMove
 from opaque_ros.people.population import Coverage
 
@@ -100,6 +100,12 @@ class GameReplayer:
             state_index = transition.next_index
         final_reward = self.game.final_reward(observed[-1].next_state)
         reward = sum(move.reward for move in observed) + final_reward
+        if self.game.has_own_goals and type_index is not None:
+            played = [
+                (choice.state, move.human, move.robot)
+                for choice, move in zip(choices, observed, strict=True)
+            ]
+            reward = self.game.total_reward(played, self.game.types[type_index])
         return _Replay(tuple(choices), tuple(observed), reward)
 
 
@@ -147,7 +153,10 @@ class Pilot:
 
     @functools.cached_property
     def coverage(self) -> Coverage:
-        """The situations in which some participant chose a move."""
+        """The situations in which some participant chose a move. A box has too many to list."""
+        steps = max(played.game.steps for played in self.games)
+        if isinstance(self.game, ContinuousGame):
+            return Coverage(steps, {})
         moves_before_a_choice = {move for played in self.games for move in played.moves[:-1]}
         seen = defaultdict(set)
         for move in moves_before_a_choice:
@@ -156,4 +165,4 @@ class Pilot:
             state: tuple(action for action in self.game.robot_actions if action in seen[state])
             for state in sorted(seen)
         }
-        return Coverage(max(played.game.steps for played in self.games), after)
+        return Coverage(steps, after)

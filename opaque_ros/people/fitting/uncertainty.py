@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from opaque_ros.games import State
+from opaque_ros.games import ContinuousGame, State
 from opaque_ros.people.built_in import Uniform
 from opaque_ros.people.fitting.estimator import Estimator
 from opaque_ros.people.fitting.likelihood import NUMERICAL_ERRORS, DataWeights
@@ -139,6 +139,8 @@ def unidentified_parameters(estimator: Estimator, people: People) -> dict[str, t
 
 def unobserved_situations(pilot: Pilot) -> list[tuple[State, str]]:
     """Return each state and last robot action after which a move is possible but was never seen."""
+    if isinstance(pilot.game, ContinuousGame):
+        return []
     graph = MemoryGraph(GameView(pilot.game), Uniform())
     is_reached = np.arange(len(graph.nodes)) == 0
     leads_to_choice = np.zeros(len(graph.moves), bool)

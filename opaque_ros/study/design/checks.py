@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from opaque_ros.critical import Briefing
 from opaque_ros.errors import InputError, choose
-from opaque_ros.games import Game
+from opaque_ros.games import ContinuousGame, Game
 from opaque_ros.games.builtin.grid import GridGame
+from opaque_ros.games.drawing.listed import drawn_labels
 from opaque_ros.study.design.factorial import Design
 from opaque_ros.study.design.schedule import count_groups
 from opaque_ros.study.design.scripts import practice_road
@@ -71,16 +72,19 @@ def with_checked_names(
         known += [*game.human_actions, *game.robot_actions, *game.types]
         if isinstance(game, GridGame):
             known += game.axes
+        if isinstance(game, ContinuousGame):
+            known += [*game.box, *game.goals]
     known += [*protocol.tasks, *protocol.policies]
     known += [task.scene for task in protocol.tasks.values()]
     for briefing in briefings:
         for state in (*briefing.critical, *briefing.random, *briefing.rollout):
             known += [state.action, state.caption]
     for game in games:
-        if not isinstance(game, GridGame):
+        if not isinstance(game, GridGame | ContinuousGame):
             states = [game.state_in_words(state) for state in game.tabulated.states]
             known += [state for state in states if state in protocol.names]
             known += states[:_MAX_SUGGESTED_STATES]
+            known += drawn_labels(game)
     choices = dict.fromkeys(filter(None, known))
     names = {choose(key, choices, "key of names"): text for key, text in protocol.names.items()}
     return replace(protocol, names=names)

@@ -16,6 +16,7 @@ from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.study.protocol.factors import Policy, PolicyKind, Verdict
 
 _MAX_MOVES_FOLLOWED = 200_000
+_MAX_CONTINUOUS_MOVES_FOLLOWED = 2_000
 _TOLERANCE = 1e-9
 _POSTERIOR_DECIMALS = 12
 """Histories are merged when they reach one situation with posteriors that agree this closely."""
@@ -134,19 +135,22 @@ def _play_out(policy: Policy, table: PolicyTable) -> tuple[list[_History], float
     histories = [_History(table.start, [1.0] * len(game.types))]
     endings: list[_History] = []
     expected_reward, moves_followed = 0.0, 0
+    limit = _MAX_MOVES_FOLLOWED if table.is_complete else _MAX_CONTINUOUS_MOVES_FOLLOWED
     while histories:
         extended = []
         for history in histories:
             if table.is_over(history.situation):
                 endings.append(history)
-                final_reward = game.final_reward(history.situation.state)
-                expected_reward += _probability(history, game) * final_reward
+                finals = [
+                    game.final_reward_of(history.situation.state, name) for name in game.types
+                ]
+                expected_reward += _expected(history, game, finals)
                 continue
-            for longer, reward in _extensions(history, policy, table):
+            for longer, rewards in _extensions(history, policy, table):
                 extended.append(longer)
-                expected_reward += _probability(longer, game) * reward
+                expected_reward += _expected(longer, game, rewards)
                 moves_followed += 1
-            if moves_followed > _MAX_MOVES_FOLLOWED:
+            if moves_followed > limit:
                 return None
         histories = _merged(extended)
     return endings, expected_reward
@@ -154,12 +158,14 @@ def _play_out(policy: Policy, table: PolicyTable) -> tuple[list[_History], float
 
 def _extensions(
     history: _History, policy: Policy, table: PolicyTable
-) -> Iterator[tuple[_History, float]]:
-    """The history extended by each move that the human could see next, with that move's reward."""
+) -> Iterator[tuple[_History, list[float]]]:
+    """The history extended by each move that the human could see next, and its reward by type."""
     situation, types = history.situation, table.game.types
     for human, human_probability in table.human_chances(situation).items():
         likelihoods_by_move: dict[tuple[str, Situation, float], list[float]]
         likelihoods_by_move = defaultdict(lambda: [0.0] * len(types))
+        rewards_by_move: dict[tuple[str, Situation, float], list[float]]
+        rewards_by_move = defaultdict(lambda: [0.0] * len(types))
         for index, robot_type in enumerate(types):
             if not history.likelihoods[index]:
                 continue
@@ -168,11 +174,13 @@ def _extensions(
             for action in actions:
                 successors = table.successors(situation, human, action, robot_type)
                 for probability, reward, arrival in successors:
-                    move = action, arrival, reward
+                    # Rewards that depend on the type are not shown during the game.
+                    move = action, arrival, 0.0 if table.game.has_own_goals else reward
+                    rewards_by_move[move][index] = reward
                     likelihoods_by_move[move][index] += likelihood * probability / len(actions)
-        for (_, arrival, reward), likelihoods in likelihoods_by_move.items():
+        for move, likelihoods in likelihoods_by_move.items():
             if any(likelihoods):
-                yield _History(arrival, likelihoods), reward
+                yield _History(move[1], likelihoods), rewards_by_move[move]
 
 
 def _robot_actions(
@@ -200,9 +208,9 @@ def _merged(histories: Sequence[_History]) -> list[_History]:
     return [_History(situation, sums) for (situation, _), sums in merged.items()]
 
 
-def _probability(history: _History, game: Game) -> float:
-    pairs = zip(game.prior, history.likelihoods, strict=True)
-    return math.fsum(prior * likelihood for prior, likelihood in pairs)
+def _expected(history: _History, game: Game, by_type: Sequence[float]) -> float:
+    """A history's share of the expectation of a value that is given for each type."""
+    return math.fsum(map(math.prod, zip(game.prior, history.likelihoods, by_type, strict=True)))
 
 
 def _prior_of_played_types(endings: Sequence[_History], game: Game) -> dict[int, float]:

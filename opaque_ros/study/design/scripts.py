@@ -136,6 +136,8 @@ def _script_problem(table: PolicyTable, robot_type: str, script: tuple[str, ...]
                     f"the {robot_type} robot cannot always take {action!r} as move {number}, "
                     f"only {', '.join(legal)}"
                 )
+        if table.game.is_plain:
+            continue  # The legal moves are the same in every situation.
         reachable = {
             successor.situation
             for situation in ongoing

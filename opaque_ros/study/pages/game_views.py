@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
-from opaque_ros.games import Game, State, TowerGame
+from opaque_ros.games import ContinuousGame, Game, State, TowerGame
 from opaque_ros.games.builtin.grid import Axis, GridGame, RewardRule
 from opaque_ros.games.builtin.handover import Handover
 from opaque_ros.games.builtin.tower import DROPPED, Block, FallibleTower
@@ -65,6 +65,7 @@ class BoardView:
         picture_label: The picture in words, for a screen reader. `picture_key` explains its signs.
         steering: The direction of each legal action, if the game is played in a plane.
         may_end_early: Whether it can end before its `steps`.
+        hides_points: Whether points are told only at the end, as they would give the type away.
     """
 
     text: str
@@ -78,6 +79,7 @@ class BoardView:
     picture_key: str = ""
     steering: dict[str, tuple[float, float]] = field(default_factory=dict)
     may_end_early: bool = True
+    hides_points: bool = False
 
 
 def road_view(plan: Plan, play: Play, moves: Sequence[Move]) -> RoadView:
@@ -129,14 +131,16 @@ def board_view(plan: Plan, play: Play, moves: Sequence[Move]) -> BoardView:
         picture_key=words.say(f"{kind}_key") if kind else "",
         steering={name: directions[name] for name in played.human_actions if name in directions},
         may_end_early=not (game.is_plain or is_drawn_tower),
+        hides_points=game.has_own_goals,
     )
 
 
 def _describe_state(game: Game, state: State, words: Words) -> str:
-    if type(game) is GridGame:
-        coordinates = zip(game.axes, state, strict=True)
+    if type(game) is GridGame or isinstance(game, ContinuousGame):
+        axes, digits = (game.box, ".3g") if isinstance(game, ContinuousGame) else (game.axes, "g")
         return ", ".join(
-            f"{words.display_name(axis)} = {words.number(value)}" for axis, value in coordinates
+            f"{words.display_name(axis)} = {words.number(value, digits)}"
+            for axis, value in zip(axes, state, strict=True)
         )
     if isinstance(game, FallibleTower) and state == DROPPED:
         return words.names.get(game.state_in_words(state)) or words.say("dropped")

@@ -100,11 +100,13 @@ class GameSampler:
         probabilities, branches = [], []
         for robot in robot_actions:
             for chance, reward, after in table.successors(node.situation, human, robot, robot_type):
-                recorded = RecordedMove(human, robot, (after.state, reward))
+                outcome = None if table.game.is_plain else (after.state, reward)
+                recorded = RecordedMove(human, robot, outcome)
                 move, transition = self._view.find_move(node.state_index, recorded)
                 probabilities.append(chance / len(robot_actions))
                 if table.is_over(after):
-                    branch = _Branch(move, reward + table.game.final_reward(after.state), None)
+                    final_reward = table.game.final_reward_of(after.state, robot_type)
+                    branch = _Branch(move, reward + final_reward, None)
                 else:
                     branch = _Branch(move, reward, self._node(after, transition.next_index))
                 branches.append(branch)

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from opaque_ros.errors import InputError
+from opaque_ros.errors import InputError, TooLarge
 from opaque_ros.people.model import Experience, People, match_moves_to_game, recentred
 from opaque_ros.people.population import Population
 from opaque_ros.study.analysis.data.games import reward_scale
@@ -33,7 +33,9 @@ from opaque_ros.study.protocol.hypotheses import Expectation, Hypothesis
 
 POINTS, SCALED = "reward", "reward_scaled"
 """The measures that a model of moves can simulate."""
-MAX_GAMES = 50_000_000
+_MAX_GAMES = 50_000_000
+_MAX_CONTINUOUS_MOVES = 200_000
+"""Few games in a box repeat, and each new move takes about a millisecond."""
 _CURVE_POINTS = 10
 _MIN_GROUP_SIZE = 2
 _MAX_SHARED_MEMORIES = 128
@@ -125,16 +127,26 @@ class StudySimulator:
             scales = {variant: reward_scale(plan.game(variant)) for variant in plan.tables}
         self._lowest, self._span = np.array([scales[play.variant] for play in plays]).T
 
-    @property
-    def games_per_study(self) -> int:
-        return len(self._span)
+    def check_size(self, studies: int) -> None:
+        """Raise `TooLarge` if so many studies would take too long."""
+        tables = [self._plan.table(play) for play in itertools.chain(*self._plays)]
+        continuous_moves = sum(table.game.steps for table in tables if not table.is_complete)
+        for count, limit, what in (
+            (len(tables), _MAX_GAMES, "games"),
+            (continuous_moves, _MAX_CONTINUOUS_MOVES, "moves of continuous games"),
+        ):
+            if count * studies > limit:
+                raise TooLarge(
+                    f"that is {count * studies:,} {what} to simulate, and the limit is {limit:,}; "
+                    "ask for fewer --studies or --participants"
+                )
 
     def run(self, seeds: Iterable[object], alpha: float, target: float = 0.8) -> PowerAnalysis:
         """Simulate a study for each seed. A smaller study is a larger one's first participants."""
         truths = itertools.cycle(self._population.resamples or [self._population.people])
         hypotheses: dict[str, _Tally] = defaultdict(_Tally)
         effects: dict[str, _Tally] = defaultdict(_Tally)
-        reward_totals, studies = np.zeros(self.games_per_study), 0
+        reward_totals, studies = np.zeros(len(self._span)), 0
         for seed, truth in zip(seeds, truths, strict=False):
             rewards = self._draw_rewards(truth, random.Random(str(seed)))
             reward_totals += rewards

@@ -127,7 +127,8 @@ class OnlineStudy:
                 "supervised needs an operator at a bench; run it with `opaque study run`"
             )
         self.roster = Study(log, plan, simulated, online=True).roster
-        self._plan = plan
+        # Pages and exports replay the stored tables, so the moves must come from those too.
+        self._plan = plan = self.roster.plan
         self._simulated = simulated
         self._recruiting = plan.protocol.recruiting
         self._say = plan.protocol.wording.say

@@ -29,6 +29,7 @@ def rehearse(log: EventLog, plan: Plan, count: int, kinds: Sequence[PlayerKind],
     in_browser = bench_problem(plan) or any(game.plane for game in games_of(plan.tables))
     bench = None if in_browser else BenchSession(log, plan)
     study = bench.study if bench else Study(log, plan)
+    plan = study.roster.plan  # As a study does, this plays the tables as they are stored.
     enrolled = len(study.roster.participants)
     for index in range(enrolled, enrolled + count):
         kind = kinds[index % len(kinds)]

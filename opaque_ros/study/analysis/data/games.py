@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
-from opaque_ros.games import Game
+from opaque_ros.games import ContinuousGame, Game
 from opaque_ros.study.analysis.data.measure import Measurement
 from opaque_ros.study.design.measures import PAIR_PREFERENCE
 from opaque_ros.study.design.plan import Plan, steps_alike
@@ -33,8 +33,12 @@ class PlayedGame(NamedTuple):
 def reward_scale(game: Game) -> tuple[float, float]:
     """Return the lowest total that any legal play can earn, and the span up to the highest.
 
-    If all totals are equal, the span is 1, so that it can always be divided by.
+    If all totals are equal, the span is 1, so that it can always be divided by. A continuous
+    game's plays cannot be listed, so its totals are those of the worst and best places in its box.
     """
+    if isinstance(game, ContinuousGame):
+        lowest, highest = game.reward_bounds
+        return lowest, (highest - lowest) or 1.0
     rules = game.tabulated
     final_totals = []
     # For each state that can be reached in so many steps, the lowest and highest total so far.

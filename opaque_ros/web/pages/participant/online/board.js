@@ -1,4 +1,5 @@
-// Draws an online game other than driving: its tower, picture or state in words, and the moves so far.
+// Draws an online game other than driving: its tower, picture or state in words, and the moves so
+// far.
 
 import { blockElement, useColours } from "../../shared/blocks.js";
 import { element, tableRow } from "../../shared/dom.js";
@@ -68,8 +69,8 @@ export function drawChoice(board, action) {
   return button;
 }
 
-export function drawHistory({ moves }) {
-  const keys = ["history_move", "history_you", "history_robot", "points"];
+export function drawHistory({ moves, hides_points: hidesPoints }) {
+  const keys = ["history_move", "history_you", "history_robot", ...(hidesPoints ? [] : ["points"])];
   const hasStates = moves.some(({ state }) => state);
   const headings = [...keys, ...(hasStates ? ["history_then"] : [])].map((key) =>
     element("th", "", translate(key)),
@@ -79,7 +80,7 @@ export function drawHistory({ moves }) {
       `${index + 1}`,
       displayName(human),
       displayName(robot),
-      formatSigned(gain),
+      ...(hidesPoints ? [] : [formatSigned(gain)]),
       ...(hasStates ? [outcome || state] : []),
     ),
   );

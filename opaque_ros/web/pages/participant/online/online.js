@@ -122,15 +122,21 @@ function progressText({ board, playing, probing }, { moves, steps }) {
   });
 }
 
+function lastMoveKey({ board }, { forced }) {
+  if (board?.hides_points) return "last_unscored";
+  return forced ? "last_forced" : `last_${gameKind()}`;
+}
+
 function drawDashboard(page) {
   const { drive, board, playing } = page;
   const { moves, actions } = gameOf(page);
   const last = moves.at(-1);
   byId("move").textContent = progressText(page, gameOf(page));
-  byId("points").textContent = formatNumber(totalOf(gameOf(page)));
+  byId("points").textContent =
+    board?.hides_points && (playing || page.probing) ? "?" : formatNumber(totalOf(gameOf(page)));
   const choices =
     last &&
-    translate(last.forced ? "last_forced" : `last_${gameKind()}`, {
+    translate(lastMoveKey(page, last), {
       human: displayName(last.human),
       robot: displayName(last.robot),
       gain: formatSigned(last.gain),
