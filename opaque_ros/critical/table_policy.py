@@ -118,11 +118,12 @@ class TablePolicy:
             lapses, index = rng.random() < _LAPSE_PROBABILITY, int(rng.random() * len(actions))
             return actions[index] if lapses else action
 
-        visited: dict[Situation, float] = {}
+        # Each situation gets a random rank. Those of the rational play come first.
+        visited = dict.fromkeys(self.rollout()[: _MIN_SAMPLED // 2], 0.0)
         for _ in range(_SAMPLED_PLAYS):
             situation = table.start
             while not table.is_over(situation):
-                visited.setdefault(situation, rng.random() if situation.step else 0)
+                visited.setdefault(situation, rng.random())
                 human = or_lapse(table.human_action(situation), game.human_actions)
                 robot = self.action(situation)
                 if supervised:
@@ -215,11 +216,11 @@ def brief(
     if not title:
         baseline = " (transparent baseline)" if table.transparent else ""
         title = f"The {policy.robot_type} robot{baseline}"
-    situations = policy.situations()
+    situations, rollout = policy.situations(), policy.rollout()
     briefing = brief_black_box(
-        policy, artist, situations, rollout=policy.rollout(), title=title, selection=selection
+        policy, artist, situations, rollout=rollout, title=title, selection=selection
     )
-    by_key = {artist.key(situation): situation for situation in situations}
+    by_key = {artist.key(situation): situation for situation in (*situations, *rollout)}
 
     def with_notes(states: Iterable[BriefedState]) -> tuple[BriefedState, ...]:
         return tuple(
