@@ -88,9 +88,11 @@ words:
   grid_key: Der Ring ist Ihr Team. Eine Zahl nennt die Punkte für das Betreten eines Feldes, eine mit ★ die für das Spielende dort.
   grid_range: "{axis} = {low} bis {high}"
   plane: "Der Tisch. Sie stehen bei {place}."
-  plane_key: Der Ring ist Ihr Team, ein grüner Punkt ist ein Ziel. Eine Zahl mit ★ gilt für das Spielende dort.
+  plane_key: Der Ring ist Ihr Team, ein grüner Punkt ist ein Ziel.
+  plane_values: Eine Zahl mit ★ gilt für das Spielende dort.
   steering: Ihre Richtung
-  steering_help: Drücken Sie eine Richtung oder die Pfeiltasten. Zwei Tasten zugleich ergeben eine Diagonale.
+  steering_help: Drücken Sie eine Richtung oder die Pfeiltasten.
+  steering_diagonal: Zwei Tasten zugleich ergeben eine Diagonale.
   robots_turn: "Der Roboter ist dran. Ihr einziger Zug ist {moves}, daher wird er für Sie gemacht."
   road: Die Szene {scene}. Ihr Auto steht bei {place}.
   road_speed: Tempo {speed}

@@ -83,9 +83,11 @@ words:
   grid_key: The ring is your team. A number is what arriving there earns, and one with ★ is for ending there.
   grid_range: "{axis} = {low} to {high}"
   plane: "The table. You are at {place}."
-  plane_key: The ring is your team, and a green dot is a goal. A number with ★ is for ending there.
+  plane_key: The ring is your team, and a green dot is a goal.
+  plane_values: A number with ★ is what ending there earns.
   steering: Your direction
-  steering_help: Press a direction, or the arrow keys. Two keys together give a diagonal.
+  steering_help: Press a direction, or the arrow keys.
+  steering_diagonal: Two keys together give a diagonal.
   robots_turn: "Robot’s turn. Your only move is {moves}, so it is made for you."
   road: The {scene} scene. Your car is at {place}.
   road_speed: speed {speed}

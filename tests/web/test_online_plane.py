@@ -1,13 +1,15 @@
 """Continuous games in an online study: the page, the rehearsal and the export."""
 
 import csv
+from contextlib import closing
 
 import pytest
 
 from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.session.players import player_kinds
 from opaque_ros.study.session.rehearsal import rehearse
-from opaque_ros.study.session.study import Study
+from opaque_ros.study.store.event_log import EventLog
+from opaque_ros.study.store.roster import read_roster
 from tests.support.accessibility import assert_accessible
 from tests.support.browser import go_to, is_loaded, keep_picture
 from tests.support.online_site import drive
@@ -90,7 +92,7 @@ def test_a_plane_is_steered_by_keys_and_touch_and_tells_the_points_at_its_end(pa
 
 
 @pytest.mark.slow
-def test_a_users_own_continuous_game_is_rehearsed_and_exported_as_it_replays(log, tmp_path):
+def test_a_users_own_continuous_game_is_rehearsed_and_exported_as_it_replays(tmp_path):
     (tmp_path / "drift.py").write_text(DRIFT)
     plan = custom_plan(
         tmp_path,
@@ -99,8 +101,9 @@ def test_a_users_own_continuous_game_is_rehearsed_and_exported_as_it_replays(log
         names={"dock": "Hafen"},
     )
     kinds, _ = player_kinds("learning-copier,believer,noisy", plan)
-    rehearse(log, plan, 3, kinds, seed=0)
-    roster = Study(log).roster
+    with closing(EventLog(tmp_path / "store.sqlite", durable=False)) as log:
+        rehearse(log, plan, 3, kinds, seed=0)
+    roster = read_roster(tmp_path / "store.sqlite")
     for participant in roster.participants.values():
         for _, play, result in participant.plays():
             assert roster.plan.begin(play).replaying(result.moves).moves == result.moves

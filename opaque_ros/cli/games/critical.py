@@ -20,6 +20,7 @@ from opaque_ros.critical.table_policy import TablePolicy, brief
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import Game
 from opaque_ros.games.files.loading import GAME_NAMES
+from opaque_ros.games.user_code import reporting_user_errors
 from opaque_ros.io.files import read_text, write_text
 from opaque_ros.solver import load_table, solve
 from opaque_ros.text import format_columns
@@ -185,6 +186,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    # A Python game's code runs while it is drawn and played, as well as while it is solved.
+    with reporting_user_errors(arguments.game), reporting_user_errors(arguments.beside or ""):
+        printed, output = _assess(arguments)
+    print(printed, end="")
+    if output:
+        announce_written("the briefing", output)
+
+
+def _assess(arguments: argparse.Namespace) -> tuple[str, Path | None]:
+    """Write the briefing, if one is due. Return the text to print, and the briefing's path."""
     selection = Selection(**_given_options(arguments, _SELECTION_OPTIONS))
     output = arguments.output
     has_second = bool(arguments.beside or arguments.beside_type or arguments.beside_transparent)
@@ -213,11 +224,8 @@ def run(arguments: argparse.Namespace) -> None:
         record = subjects[0].record()
         if has_second:
             record["beside"] = subjects[1].record()
-        print(json_line(record), end="")
-    else:
-        print("\n\n".join(subject.text() for subject in subjects))
-    if output:
-        announce_written("the briefing", output)
+        return json_line(record), output
+    return "\n\n".join(subject.text() for subject in subjects) + "\n", output
 
 
 def _given_options(arguments: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]:

@@ -126,7 +126,8 @@ class _View:
         windows = [_window(*pair) for pair in zip(all_ticks[:2], cell, strict=False)]
         self._ticks = [ticks[window] for ticks, window in zip(all_ticks, windows, strict=False)]
         self._names = [sketch.wording.name(axis) for axis in grid.ticks]
-        self._rewards = grid.rewards[(*windows, *cell[2:])]
+        section: list[slice | int] = [*windows, *cell[2:]]
+        self._rewards = grid.rewards[tuple(section)]
 
         self._columns, self._rows = self._count(self.across), self._count(self.up)
         room = sketch.width - _RIGHT - (_RIGHT if self.up is None else _LEFT)
@@ -219,7 +220,7 @@ class _View:
     @cached_property
     def _regions(self) -> list[_Region]:
         """The paying cells, merged greedily along one axis and then along the other."""
-        unmerged = self._rewards.any(axis=-1)
+        unmerged = np.asarray(self._rewards.any(axis=-1))
         regions = []
         for first in np.argwhere(unmerged).tolist():
             if not unmerged[tuple(first)]:

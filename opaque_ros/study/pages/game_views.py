@@ -119,6 +119,9 @@ def board_view(plan: Plan, play: Play, moves: Sequence[Move]) -> BoardView:
     plane = game.plane if isinstance(game.plane, Plane) else None
     directions = plane.human_moves if plane else {}
     kind = "grid" if isinstance(game, GridGame) else "plane" if plane else ""
+    keys = [f"{kind}_key"] if kind else []
+    if plane and kind == "plane" and any(goal.value is not None for goal in plane.goals):
+        keys.append("plane_values")
     return BoardView(
         text=plan.task(play).text,
         steps=game.steps,
@@ -128,7 +131,7 @@ def board_view(plan: Plan, play: Play, moves: Sequence[Move]) -> BoardView:
         blocks=cast(TowerGame, game).blocks if is_drawn_tower else (),
         picture=picture_of(game, states, words.for_drawings),
         picture_label=words.say(kind, place=state) if kind else state,
-        picture_key=words.say(f"{kind}_key") if kind else "",
+        picture_key=" ".join(map(words.say, keys)),
         steering={name: directions[name] for name in played.human_actions if name in directions},
         may_end_early=not (game.is_plain or is_drawn_tower),
         hides_points=game.has_own_goals,

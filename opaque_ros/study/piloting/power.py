@@ -157,7 +157,7 @@ class StudySimulator:
 
         def curve(tally: _Tally, cells: _Cells | None, level: float) -> PowerCurve:
             power = tuple(tally.successes[size] / studies for size in self._sizes)
-            sample_size = cells and self._sample_size(cells, tally.largest, level, target)
+            sample_size = self._sample_size(cells, tally.largest, level, target) if cells else None
             needed = sample_size.needed if sample_size else self._first_enough(power, target)
             if self._population.too_few_for_intervals:
                 return PowerCurve(power, needed=None)
@@ -330,7 +330,7 @@ class _Cells:
         self._counts = self._sums(np.ones(len(conditions)))
         self.seats = np.flatnonzero(self._counts.reshape(len(plays), -1).all(axis=1))
         self._between = {
-            name: [groups[seat][name] for seat in self.seats]
+            name: [groups[seat][name] for seat in self.seats.tolist()]
             for name in levels
             if name not in within
         }

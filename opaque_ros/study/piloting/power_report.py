@@ -41,6 +41,7 @@ def draw_power(
         axes, sizes = figure.subplots(), analysis.sizes
         handles: list[Artist] = []
         curves = named_curves(analysis)
+        banded: list[PowerCurve | None]
         banded = [*analysis.hypotheses.values()] or [analysis.effects.get(POLICY)]
         for (name, curve), colour, marker in zip(curves.items(), COLOURS, MARKERS, strict=False):
             label = name.replace(":", " × ").replace("_", " ").strip()

@@ -125,3 +125,12 @@ def test_games_need_no_extra_and_sac_names_the_one_it_needs(tmp_path):
     )
     assert result.stdout.endswith("\n0\n")
     assert "pip install '.[learned]'" in result.stderr
+
+
+def test_a_fault_in_a_games_drawing_is_reported_with_its_line(opaque):
+    chair = (Path(__file__).parents[3] / "examples" / "chair.py").read_text()
+    Path("chair.py").write_text(chair.replace("legs, screws = state\n", "legs, screws = None\n"))
+    for command in (("critical", "--robot-type", "whole-chair"), ("solve", "--output", "t.json")):
+        refusal = opaque.refusal(command[0], "chair.py", *command[1:])
+        assert "chair.py: line" in refusal
+        assert "TypeError" in refusal

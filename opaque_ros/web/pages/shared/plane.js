@@ -11,6 +11,8 @@ const ARROW_KEYS = new Map([
 ]);
 // A key steers only if some move lies within 45° of it.
 const MIN_ALIGNMENT = Math.SQRT1_2 + 1e-9;
+// Of the two parts of a direction that is more diagonal than straight.
+const MIN_DIAGONAL_PRODUCT = 0.35;
 // Keys that go down within this time count as pressed together.
 const CHORD_MS = 45;
 const [KEY_PX, MIN_KEY_PX, GAP_PX] = [46, 24, 4];
@@ -69,6 +71,8 @@ export function drawSteering(moves, onSteer, actions = Object.keys(moves)) {
     (isOnDial ? dial : named).append(button);
   }
   const help = element("p", "quiet", translate("steering_help"));
+  if ([...directions.values()].some(([x, y]) => Math.abs(x * y) > MIN_DIAGONAL_PRODUCT))
+    help.append(" ", translate("steering_diagonal"));
   const control = element("div", "steering", dial, named, help);
   control.setAttribute("role", "group");
   control.setAttribute("aria-label", translate("steering"));
