@@ -44,7 +44,7 @@ def test_a_protocol_that_cannot_run_as_written_is_refused(edited_plan, name, old
     [
         (
             {"policies": {"a": {"kind": "sly"}}},
-            r"policies\.a\.kind.*opaque, transparent, table, script, random",
+            r"policies\.a\.kind.*opaque, transparent, hidden_for, shown_by, table, script, random",
         ),
         (
             {"policies": {"a": {"kind": "script", "script": ["blue"] * 3}}},
