@@ -40,6 +40,8 @@ blocks:
 tower: {x: 0.3288, y: -0.0026, z: -0.0024, yaw: 0}
 # Where the tool waits, out of the camera's line to the tower.
 home: {x: 0.14573, y: 0.19235, z: 0.1176, yaw: 59}
+# Where the tool moves in a game in a plane. The arm cannot use all of the usual square.
+plane: {centre: {x: 0.2696, y: -0.0021, z: 0.0476, yaw: -0.5}, size: 0.118}
 
 # Boxes that no part of the arm, and no block that it holds, may touch. `person` is the keep-out
 # zone where the participant sits. On a real bench, add the walls, the screen and the tripod.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Goal, Plane, State
-from opaque_ros.rig.geometry import Pose, cos_sin
+from opaque_ros.rig.geometry import Pose, cos_sin, rounded
 
 Point = tuple[float, float]
 """A place in the square, from -0.5 to 0.5: to the person's right, and away from them."""
@@ -46,6 +46,12 @@ class ToolPlane:
         cos, sin = cos_sin(yaw)
         x, y = tower.x - cos * size / 2, tower.y - sin * size / 2
         return cls(Pose(x, y, tower.z + height, yaw), size)
+
+    def shrunk(self, factor: float) -> "ToolPlane":
+        """A smaller square, whose edge toward the person stays where it is."""
+        x, y, z = self.pose_at((0.0, (factor - 1) / 2)).position
+        centre = Pose(rounded(x), rounded(y), rounded(z), rounded(self.centre.yaw, 1))
+        return ToolPlane(centre, rounded(factor * self.size, 3))
 
     @property
     def mark_width(self) -> float:

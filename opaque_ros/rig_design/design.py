@@ -6,6 +6,7 @@ Larger blocks are tried before smaller ones, and a hand that points down before 
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from opaque_ros.arm.job import extreme_jobs
 from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.arm.planning.embedded import CollisionChecker, EmbeddedPlanner
 from opaque_ros.arm.route import plan_route
+from opaque_ros.arm.steering import check_plane
 from opaque_ros.errors import InputError
 from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.rig.geometry import rounded
@@ -37,6 +39,7 @@ gripper press, and the arm's reach."""
 _REACH_RANGE = (0.2, 3.0)
 """Metres. An arm outside it was probably described in another unit."""
 _BLOCK_SCALES = (1.0, 0.8, 0.6)
+_PLANE_SCALES = (1.0, 0.8, 0.6, 0.45, 0.3)
 _TILTS = (0, 15, 30, 40, 50, 60, 70)
 """Degrees."""
 _POSTURES_TRIED = 4
@@ -149,8 +152,18 @@ def _find_bench(arm: ArmModel, space: Workspace, width: float) -> Rig:
                 continue
             rig = replace(rig, arm=replace(rig.arm, never_collide=tuple(checker.overlapping)))
             try_out(rig)
-            return rig
+            return _with_plane(rig, planner)
     raise problem
+
+
+def _with_plane(rig: Rig, planner: EmbeddedPlanner) -> Rig:
+    """The rig with the largest plane that works. With none, it still serves for towers."""
+    for factor in _PLANE_SCALES:
+        with suppress(InputError):
+            fitted = replace(rig, plane=rig.tool_plane.shrunk(factor)) if factor < 1 else rig
+            check_plane(planner.plan, fitted)
+            return fitted
+    return rig
 
 
 def _reachable_benches(arm: ArmModel, space: Workspace, width: float, tilt: float) -> Iterator[Rig]:

@@ -10,7 +10,7 @@ from opaque_ros.arm.steering import check_plane, steer
 from opaque_ros.errors import InputError
 from opaque_ros.rig.geometry import Box, Pose
 from opaque_ros.rig.rig_file import load_rig
-from opaque_ros.rig.tool_plane import ToolPlane
+from opaque_ros.rig.tool_plane import CORNERS, ToolPlane
 from opaque_ros.trial.events import Cause
 from tests.support.plane_games import short_table
 from tests.support.steered_bench import SteeredBench
@@ -61,3 +61,15 @@ def test_a_plane_that_is_partly_out_of_reach_or_blocked_is_refused(changes, prob
     rig = replace(RIG, **changes)
     with pytest.raises(InputError, match=f"simulation.yaml.*{problem}.*give the rig a `plane`"):
         check_plane(EmbeddedPlanner(rig).plan, rig)
+
+
+@pytest.mark.parametrize("name", ["simulation", "ur5", "so101"])
+def test_each_simulated_rig_can_use_its_whole_plane(name):
+    rig = load_rig(name)
+    planned = []
+    planner = EmbeddedPlanner(rig)
+    check_plane(lambda segments: planned.extend(planner.plan(segments)), rig)
+    path = planner.kinematics.tool_path(np.vstack([motion.positions for motion in planned]))
+    for corner in CORNERS:
+        distances = np.linalg.norm(path - rig.tool_plane.pose_at(corner).position, axis=1)
+        assert distances.min() < 1e-3

@@ -21,6 +21,10 @@ blocks:
 tower: {{ rig.tower }}
 # Where the tool waits, out of the camera's line to the tower.
 home: {{ rig.home }}
+{% if rig.plane %}
+# Where the tool moves in a game in a plane. The arm cannot use all of the usual square.
+plane: {centre: {{ rig.plane.centre }}, size: {{ rig.plane.size }}}
+{% endif %}
 
 # Boxes that no part of the arm, and no block that it holds, may touch. `person` is the keep-out
 # zone where the participant sits. On a real bench, add the walls, the screen and the tripod.
