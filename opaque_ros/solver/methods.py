@@ -11,7 +11,7 @@ from opaque_ros.games.beliefs import BuiltInLearner, Learner
 from opaque_ros.games.continuous.game import ContinuousGame
 from opaque_ros.games.game import Game
 from opaque_ros.games.states import State
-from opaque_ros.solver.continuous.policy import ContinuousPolicy
+from opaque_ros.solver.continuous.policy import ContinuousPolicy, policy_on
 from opaque_ros.solver.continuous.values import GridSpace
 from opaque_ros.solver.core.constrained import ConstrainedBackups
 from opaque_ros.solver.core.graph import StateGraph, StateSpace
@@ -69,18 +69,13 @@ def build_graph(
 def solve_graph(graph: StateSpace, baseline: Baseline | None = None) -> AnyPolicy:
     """Eq. 4-6: the optimal policy, or that of a transparent `baseline`."""
     if isinstance(graph, GridSpace):
-        return ContinuousPolicy(graph, baseline)
+        return policy_on(graph, baseline)
     if isinstance(graph, StochasticGraph):
         return StochasticPolicy(graph, baseline)
     assert isinstance(graph, DeterministicGraph)
     if graph.learner.knows_policy:
         return BayesianPolicy(graph, baseline)
     return ActionOnlyPolicy(graph, baseline)
-
-
-def without_bonus_or_timing(policy: AnyPolicy) -> AnyPolicy:
-    """The Eq. 4 policy on another policy's graph."""
-    return policy.plain if isinstance(policy, ContinuousPolicy) else solve_graph(policy.graph)
 
 
 def constrained_backups(graph: StateSpace) -> ConstrainedBackups[StateGraph]:

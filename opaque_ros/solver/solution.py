@@ -26,7 +26,7 @@ from opaque_ros.solver.core.arrays import sorted_unique
 from opaque_ros.solver.core.graph import StateGraph
 from opaque_ros.solver.core.policy import AnyPolicy, Baseline, PlayResults, SolvedPolicy
 from opaque_ros.solver.core.ties import reward_difference
-from opaque_ros.solver.methods import solve_from_start, solve_graph, without_bonus_or_timing
+from opaque_ros.solver.methods import solve_from_start, solve_graph
 from opaque_ros.solver.situations import AugmentedDynamics, Decision, Situation
 from opaque_ros.solver.tables.table import PolicyTable
 from opaque_ros.solver.timing import Timing
@@ -210,7 +210,7 @@ class Solution:
     def optimal(self) -> "Solution":
         """The game's Eq. 4 solution. It is this one, unless this is a baseline or has a timing."""
         if self.transparent or self.timing:
-            return Solution(without_bonus_or_timing(self._policy))
+            return Solution(solve_graph(self._policy.graph))
         return self
 
     @cached_property

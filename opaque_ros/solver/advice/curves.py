@@ -19,7 +19,7 @@ from opaque_ros.games.game import Game
 from opaque_ros.games.human_models import Bayesian, Human
 from opaque_ros.solver import limits
 from opaque_ros.solver.continuous.bellman import Constraint
-from opaque_ros.solver.continuous.policy import ContinuousPolicy
+from opaque_ros.solver.continuous.policy import ContinuousPolicy, policy_on
 from opaque_ros.solver.continuous.values import GridSpace, backed_up
 from opaque_ros.solver.core.arrays import Floats
 from opaque_ros.solver.core.policy import AnyPolicy, SolvedPolicy
@@ -272,7 +272,7 @@ class ApproximateCurves(Curves):
         return tuple(None if value == -math.inf else value for value in best)
 
     def constrain(self, timing: Timing) -> AnyPolicy:
-        return self._policy.constrained(Constraint.of(timing, self._steps))
+        return policy_on(self._policy.graph, None, Constraint.of(timing, self._steps))
 
     def _point(self, hides: bool, moves: int, steps: int) -> float | None:
         policy = self._constrained(hides, moves, steps)
@@ -287,7 +287,7 @@ class ApproximateCurves(Curves):
         return Estimate(min(play.value, ceiling), max(play.error, self._policy.error(steps)))
 
     def _constrained(self, hides: bool, moves: int, steps: int) -> ContinuousPolicy:
-        return self._policy.constrained(Constraint(hides, steps - moves))
+        return policy_on(self._policy.graph, None, Constraint(hides, steps - moves))
 
     def _is_met_already(self, hides: bool, moves: int, steps: int) -> bool:
         """Whether the best play meets the constraint anyway."""
@@ -355,8 +355,8 @@ def _curves(policy: AnyPolicy) -> Curves:
     if not isinstance(policy, ContinuousPolicy):
         return ExactCurves(policy)
     if policy.is_bayesian:
-        return ApproximateCurves(policy.plain)
-    return ApproximateCurves(ContinuousPolicy(GridSpace(policy.game.replace(human=Human()))))
+        return ApproximateCurves(policy_on(policy.graph))
+    return ApproximateCurves(policy_on(GridSpace(policy.game.replace(human=Human()))))
 
 
 def _check_can_hide(curves: Curves, timing: Timing, steps: int) -> None:

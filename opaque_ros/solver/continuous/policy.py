@@ -1,15 +1,18 @@
 """A continuous game's policy: the play that the search finds, and how good it is."""
 
 import decimal
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
 from opaque_ros.games.beliefs import Belief
 from opaque_ros.games.continuous.game import ContinuousGame
+from opaque_ros.games.game import Bonus
 from opaque_ros.games.states import State
 from opaque_ros.solver.continuous.bellman import Bellman, Constraint
 from opaque_ros.solver.continuous.look_ahead import TIE_TOLERANCE, LookAhead, StoredValues
@@ -21,18 +24,24 @@ from opaque_ros.solver.situations import Decision, Situation
 from opaque_ros.solver.verdicts import OptimalPolicies, entropy
 
 # How many moves a search may weigh. One that is nearly complete is repeated with more.
-_SEARCH_MOVES = 600_000
+_SEARCH_MOVES = 300_000
 _WIDE_SEARCH_MOVES_PER_STEP = 2_000_000
 _MAX_WIDE_SEARCH_STEPS = 3
 """A search is nearly complete if it ran out of room no more than this many moves from the end."""
 _MIN_WIDTH = 32
+_ENDGAME_PLAYS = 10_000_000
+"""The last moves are searched again, from where there are this many ways to play them."""
 _EFFORT_PER_SEARCHED_MOVE = 150
 
 # The error of an incomplete search, in terms of what it falls short of the grid's estimate, and of
 # the grid's margin. tests/solver/continuous checks them against exact answers.
 _SHORTFALL_FACTOR = 2.0
 _MARGIN_FACTOR = 0.1
+_ALWAYS_HIDDEN = Constraint(hides=True, free_steps=0)
 _ROUND_UP = decimal.Context(prec=2, rounding=decimal.ROUND_CEILING)
+
+_Situation: TypeAlias = tuple[int, State, int]
+"""The steps left, the state, and the index of the belief."""
 
 
 @dataclass(frozen=True)
@@ -56,57 +65,40 @@ class Play:
     final_beliefs: list[set[int]]
 
 
-class ContinuousPolicy(Policy[GridSpace]):
-    """Follows the search along each type's rational play, and looks one move ahead elsewhere.
+def policy_on(
+    space: GridSpace, baseline: Baseline | None = None, constraint: Constraint | None = None
+) -> "ContinuousPolicy":
+    """The best policy with this bonus and constraint. Each is solved once for each grid."""
+    if (baseline, constraint) not in space.policies:
+        space.policies[baseline, constraint] = ContinuousPolicy(space, baseline, constraint)
+    policy: ContinuousPolicy = space.policies[baseline, constraint]
+    return policy
 
-    Args:
-        free: the same policy without the `constraint`.
-    """
+
+class ContinuousPolicy(Policy[GridSpace]):
+    """Follows the search along each type's rational play, and looks one move ahead elsewhere."""
 
     game: ContinuousGame
 
     def __init__(
-        self,
-        graph: GridSpace,
-        baseline: Baseline | None = None,
-        constraint: Constraint | None = None,
-        free: "ContinuousPolicy | None" = None,
+        self, graph: GridSpace, baseline: Baseline | None, constraint: Constraint | None
     ) -> None:
         super().__init__(graph, baseline)
         self._baseline = baseline
-        self._free = free or self
         self.bellman = Bellman(graph.belief_graph, baseline, constraint)
-        self.values: GridValues = GridValues(graph, self.bellman, free.values if free else None)
+        free = policy_on(graph, baseline).values if constraint else None
+        self.values: GridValues = GridValues(graph, self.bellman, free)
         self.effort = graph.effort
         bonus = self.weight * max(1.0, float(np.max(self.game.distances))) if baseline else 0.0
         self.tie_tolerance = TIE_TOLERANCE * (max(map(abs, graph.reward_range)) + bonus)
         self._plays: dict[int, Play] = {}
-        self._plan: dict[tuple[int, State, int], Decision] = {}
-        self._constrained: dict[Constraint, ContinuousPolicy] = {}
-
-    def constrained(self, constraint: Constraint) -> "ContinuousPolicy":
-        """The best policy that meets a constraint. The human must be Bayesian."""
-        free = self._free
-        if constraint not in free._constrained:
-            policy = ContinuousPolicy(self.graph, self._baseline, constraint, free)
-            free._constrained[constraint] = policy
-        return free._constrained[constraint]
-
-    @cached_property
-    def plain(self) -> "ContinuousPolicy":
-        """The Eq. 4 policy on the same grid, with no bonus and no constraint."""
-        return ContinuousPolicy(self.graph) if self._baseline else self._free
+        self._plan: dict[_Situation, Decision] = {}
 
     def refined(self) -> "ContinuousPolicy":
-        policy = self
-        while policy.error(self.game.steps) > self.game.tolerance:
-            finer = policy.graph.refined()
-            if finer is None:
-                break
-            policy = ContinuousPolicy(finer, self._baseline)
-            if self.bellman.constraint:
-                policy = policy.constrained(self.bellman.constraint)
-        return policy
+        finer = self.graph.refined() if self.error(self.game.steps) > self.game.tolerance else None
+        return (
+            policy_on(finer, self._baseline, self.bellman.constraint).refined() if finer else self
+        )
 
     @cached_property
     def look_ahead(self) -> LookAhead:
@@ -146,7 +138,7 @@ class ContinuousPolicy(Policy[GridSpace]):
     # Opacity. An answer that the error could overturn is undecided.
 
     def exposable(self, steps: int, opaque: Answers) -> Answers:
-        always_hides = self.bellman.constraint == Constraint(hides=True, free_steps=0)
+        always_hides = self.bellman.constraint == _ALWAYS_HIDDEN
         if always_hides or len(self.counted_types) == 1:
             return np.full_like(opaque, NO)
         return np.where(opaque == NO, YES, UNDECIDED).astype(np.int8)
@@ -172,7 +164,9 @@ class ContinuousPolicy(Policy[GridSpace]):
             return None
         if play.is_exact:
             return OptimalPolicies.EITHER
-        hidden = self.constrained(Constraint(hides=True, free_steps=0)).played(steps)
+        # Types that act alike earn no bonus for distance.
+        baseline = None if self.bonus is Bonus.DISTANCE else self._baseline
+        hidden = policy_on(self.graph, baseline, _ALWAYS_HIDDEN).played(steps)
         must_show = play.value - hidden.value > max(play.error, hidden.error) + self.tie_tolerance
         return OptimalPolicies.TRANSPARENT if must_show else None
 
@@ -180,8 +174,8 @@ class ContinuousPolicy(Policy[GridSpace]):
 
     def _search_and_play(self, steps: int) -> Play:
         game = self.game
-        search = self._search(steps, game.start, 0, _SEARCH_MOVES * self.graph.scale)
-        is_exact = search.upper - search.lower <= self.tie_tolerance
+        search = self._widened_search((steps, game.start, 0), _SEARCH_MOVES * self.graph.scale)
+        is_exact = self._is_complete(search)
 
         expected_reward = expected_bonus = 0.0
         beliefs_by_type = []
@@ -218,17 +212,29 @@ class ContinuousPolicy(Policy[GridSpace]):
             bounds.append(self.game.most_reward - value)
         return float(_ROUND_UP.create_decimal(max(min(bounds), 0.0)))
 
-    def _search(self, steps: int, state: State, belief: int, moves: int) -> Search:
+    def _widened_search(self, situation: _Situation, moves: int) -> Search:
         """A search of about this many moves, or a wider one if that could make it complete."""
-        width = max(moves // (steps * self.graph.move_count), _MIN_WIDTH)
-        search = Search(self.values, steps, state, belief, width)
-        wide = _WIDE_SEARCH_MOVES_PER_STEP // self.graph.move_count
-        is_open = search.upper - search.lower > self.tie_tolerance
+        search = self._search(situation, moves)
+        steps = situation[0]
         steps_cut = steps - 1 - search.complete_steps
-        if is_open and 0 < steps_cut <= _MAX_WIDE_SEARCH_STEPS and wide > width:
-            search = Search(self.values, steps, state, belief, wide)
-        self.effort += search.node_count * self.graph.move_count * _EFFORT_PER_SEARCHED_MOVE
+        if not self._is_complete(search) and 0 < steps_cut <= _MAX_WIDE_SEARCH_STEPS:
+            return self._search(situation, _WIDE_SEARCH_MOVES_PER_STEP * steps)
         return search
+
+    def _search(self, situation: _Situation, moves: int) -> Search:
+        move_count = self.graph.move_count
+        width = max(moves // (situation[0] * move_count), _MIN_WIDTH)
+        search = Search(self.values, *situation, width)
+        self.effort += search.node_count * move_count * _EFFORT_PER_SEARCHED_MOVE
+        return search
+
+    def _better_search(self, search: Search, situation: _Situation) -> Search:
+        """A search of the situation alone, unless the one that came upon it found as much."""
+        closer = self._search(situation, _SEARCH_MOVES * self.graph.scale // 2)
+        return closer if closer.lower > search.lower_at(*situation) else search
+
+    def _is_complete(self, search: Search) -> bool:
+        return search.upper - search.lower <= self.tie_tolerance
 
     def _roll_out(
         self, search: Search, steps: int, type_index: int
@@ -236,12 +242,17 @@ class ContinuousPolicy(Policy[GridSpace]):
         """One type's moves as (state, human, robot), the beliefs on the way, and its bonus."""
         game, state = self.game, self.game.start
         moves, beliefs, bonus = [], [0], 0.0
+        # After an exact search, a type that Eq. 4 has ruled out is played exactly too.
+        search_again = self._widened_search if self._is_complete(search) else self._search
+        endgame = math.ceil(math.log(_ENDGAME_PLAYS, max(self.graph.move_count, 2)))
         for steps_left in range(steps, 0, -1):
             situation = steps_left, state, beliefs[-1]
+            if steps_left == endgame < steps and not self._is_complete(search):
+                search = self._better_search(search, situation)
             decision = self._plan.get(situation) or search.decide(*situation, self.tie_tolerance)
             if decision is None:
-                # This can recur at every step, so all such searches share one budget.
-                search = self._search(*situation, _SEARCH_MOVES * self.graph.scale // steps)
+                # This can recur at every step, so the searches share one budget.
+                search = search_again(situation, _SEARCH_MOVES * self.graph.scale // steps)
                 decision = search.decide(*situation, self.tie_tolerance)
                 assert decision
             self._plan[situation] = decision

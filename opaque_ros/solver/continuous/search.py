@@ -99,14 +99,16 @@ class Search:
         self, steps_left: int, state: State, belief: int, tolerance: float
     ) -> Decision | None:
         """Eq. 5, or None if the search left this state out."""
-        for block in self._blocks[steps_left]:
-            if block.belief != belief:
-                continue
-            is_near = np.abs(block.points - np.array(state)[:, None]) <= 2 * self._resolution
-            if len(found := np.flatnonzero(is_near.all(axis=0))):
-                terms = self._terms(steps_left, block, self._lower, self._penalty, found[:1])
-                return self._bellman.decide(steps_left, belief, terms, tolerance)
-        return None
+        block, node = self._find(steps_left, state, belief)
+        if block is None:
+            return None
+        terms = self._terms(steps_left, block, self._lower, self._penalty, slice(node, node + 1))
+        return self._bellman.decide(steps_left, belief, terms, tolerance)
+
+    def lower_at(self, steps_left: int, state: State, belief: int) -> float:
+        """The lower bound on a state's value. Minus infinity if the search left it out."""
+        block, node = self._find(steps_left, state, belief)
+        return float(self._lower[steps_left][block.nodes][node]) if block else -np.inf
 
     def final_beliefs(self, type_index: int, tolerance: float) -> set[int]:
         """The beliefs that a type can end at, under any policy that may be optimal."""
@@ -130,6 +132,16 @@ class Search:
                         unsearched.update(np.take(branch.next_beliefs, rows[~is_searched]).tolist())
             reached = next_reached
         return unsearched
+
+    def _find(self, steps_left: int, state: State, belief: int) -> tuple[_Block | None, int]:
+        """A state's block and its place there."""
+        for block in self._blocks[steps_left]:
+            if block.belief == belief:
+                offsets = np.abs(block.points - np.array(state)[:, None])
+                is_same = (offsets <= 2 * self._resolution).all(axis=0)
+                if is_same.any():
+                    return block, int(is_same.argmax())
+        return None, 0
 
     def _contenders(
         self, steps_left: int, block: _Block, nodes: Indices, tolerance: float

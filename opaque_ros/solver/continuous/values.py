@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ MOVES_PER_BLOCK = 100_000
 """Work is done in blocks of this size, which stay in the CPU's cache."""
 
 # The first grid is as fine as this effort allows, between these sizes.
-_FIRST_EFFORT = 600_000_000
+_FIRST_EFFORT = 400_000_000
 _MIN_POINTS = 49**2
 _MAX_POINTS_PER_AXIS = {1: 1001, 2: 101, 3: 41, 4: 21}
 _REFINEMENT = 4
@@ -117,6 +118,7 @@ class GridSpace(StateSpace):
         box: another box for the grid to cover.
 
     Attributes:
+        policies: those solved on this grid so far, which `policy_on` keeps.
         scale: how many times more work than at first this grid may take.
         effort: that of one backward pass, as `Policy` counts it.
 
@@ -130,6 +132,7 @@ class GridSpace(StateSpace):
         self.belief_graph = BeliefGraph(game)
         super().__init__(game, self.belief_graph.observer)
         self.beliefs = self.belief_graph.beliefs
+        self.policies: dict[object, Any] = {}
         self._refinements = refinements
         self.scale: int = _REFINEMENT**refinements
         self.move_count = len(game.human_actions) * len(game.robot_actions)
