@@ -16,7 +16,7 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -201,6 +201,23 @@ def beside_quantecon() -> Iterator[Result]:
     )
 
 
+def report(results: Iterable[Result]) -> int:
+    """Print each result as it comes, and return 1 if any missed its target."""
+    print(
+        f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}",
+        f"Python {platform.python_version()}",
+        f"numpy {np.__version__}\n",
+        sep=", ",
+    )
+    print("| Case | Measured | Target |\n| --- | --- | --- |")
+    missed = False
+    for result in results:
+        target = result.target + ("" if result.met else " MISSED")
+        print(f"| {result.case} | {result.measured} | {target} |", flush=True)
+        missed |= not result.met
+    return int(missed)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -211,27 +228,12 @@ def main() -> int:
     checkout = parser.parse_args().authors
     if checkout and not (checkout / "sim_2d.py").is_file():
         parser.error(f"there is no sim_2d.py in {checkout}")
-    print(
-        f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}",
-        f"Python {platform.python_version()}",
-        f"numpy {np.__version__}\n",
-        sep=", ",
-    )
-    print("| Case | Measured | Target |\n| --- | --- | --- |")
-    missed = False
     with tempfile.TemporaryDirectory() as name:
         # A child's peak memory includes its parent's size, so the commands run before QuantEcon is
         # loaded.
-        for result in itertools.chain(
-            commands(Path(name)), beside_the_authors(Path(name), checkout), beside_quantecon()
-        ):
-            print(
-                f"| {result.case} | {result.measured} | "
-                f"{result.target}{'' if result.met else ' MISSED'} |",
-                flush=True,
-            )
-            missed |= not result.met
-    return int(missed)
+        folder = Path(name)
+        parts = commands(folder), beside_the_authors(folder, checkout), beside_quantecon()
+        return report(itertools.chain(*parts))
 
 
 if __name__ == "__main__":

@@ -16,12 +16,12 @@ from opaque_ros.games.beliefs import Belief
 from opaque_ros.games.game import ChanceGame, Game
 from opaque_ros.games.tabulated import Transition
 from opaque_ros.solver import limits
-from opaque_ros.solver.advice.curves import Curve, Curves, curves_of, solve_with_timing
+from opaque_ros.solver.advice.curves import Curve, Curves, curves_of, error_of, solve_with_timing
 from opaque_ros.solver.advice.recommendation import Advice, recommend, with_deadline
 from opaque_ros.solver.advice.trade_off import TradeOff
 from opaque_ros.solver.advice.weight_search import QUICK, THOROUGH, search_weights
 from opaque_ros.solver.advice.wording import describe_advice
-from opaque_ros.solver.continuous.policy import ContinuousPolicy
+from opaque_ros.solver.continuous.policy import ContinuousPolicy, ValueMap
 from opaque_ros.solver.core.arrays import sorted_unique
 from opaque_ros.solver.core.graph import StateGraph
 from opaque_ros.solver.core.policy import AnyPolicy, Baseline, PlayResults, SolvedPolicy
@@ -154,6 +154,12 @@ class Solution:
             look_ahead=policy.look_ahead if isinstance(policy, ContinuousPolicy) else None,
         )
 
+    def value_map(self) -> ValueMap:
+        """A continuous game's value all over its box. Any other game raises `InputError`."""
+        if not isinstance(self._policy, ContinuousPolicy):
+            raise InputError("only a continuous game has a map of its value")
+        return self._policy.value_map()
+
     def rollout(
         self,
         robot_type: str,
@@ -241,6 +247,13 @@ class Solution:
     def shown_by(self) -> Curve | None:
         """Like `hidden_for`, if the human must be certain of the type after k moves."""
         return self._curves.whole_curve(hides=False) if self._curves else None
+
+    @property
+    def curve_error(self) -> float:
+        """Like `error`, for the points of both curves."""
+        points = *(self.hidden_for or ()), *(self.shown_by or ())
+        # A point between two that are within the error of each other is not solved.
+        return 2 * max(map(error_of, points), default=0.0)
 
     @cached_property
     def price_of_transparency(self) -> float:

@@ -20,9 +20,9 @@ def setting_columns(name: str, human: Human, steps: int) -> dict[str, object]:
     }
 
 
-def error_column(game: Game, error: float) -> dict[str, object]:
+def error_column(game: Game, error: float, key: str = "error") -> dict[str, object]:
     """The solver's error, which only a continuous game has."""
-    return {"error": error} if isinstance(game, ContinuousGame) else {}
+    return {key: error} if isinstance(game, ContinuousGame) else {}
 
 
 def advice_columns(trade_off: TradeOff) -> dict[str, object]:

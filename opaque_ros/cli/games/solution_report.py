@@ -47,6 +47,7 @@ def as_record(name: str, solution: Solution, trade_off: TradeOff | None) -> Reco
         "cost_of_waiting": deadline and deadline.cost,
         "hidden_for": solution.hidden_for,
         "shown_by": solution.shown_by,
+        **error_column(game, solution.curve_error, "curve_error"),
         "ceiling": advice.ceiling,
         "expected_reward_range": advice.eq4_rewards,
         "least_weight": trade_off and trade_off.least_weight,
@@ -230,8 +231,9 @@ def _curves_table(solution: Solution) -> str:
         moves = f"{first}–{last}" if last > first else first
         rows.append([moves, *("impossible" if value is None else value for value in values)])
         first = last + 1
+    accuracy = f", to within {solution.curve_error:.2g}" if solution.curve_error else ""
     return (
-        "The most that a team with a Bayesian partner can expect "
+        f"The most that a team with a Bayesian partner can expect{accuracy} "
         "(to solve one, add --hidden-for K or --shown-by K):\n"
         + format_columns([("K", *curves), *_abridge_rows(rows)])
     )

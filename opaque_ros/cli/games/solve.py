@@ -13,12 +13,13 @@ from opaque_ros.cli.games.formatting import (
 )
 from opaque_ros.cli.printing import announce_written, json_line
 from opaque_ros.errors import InputError, TooLarge, choose
-from opaque_ros.games import HumanModel
+from opaque_ros.games import ContinuousGame, HumanModel
 from opaque_ros.games.states import format_state
 from opaque_ros.io.files import write_text
 from opaque_ros.solver import Solution, Timing, solve
 from opaque_ros.solver.advice.trade_off import TradeOff
 from opaque_ros.solver.advice.wording import describe_revealing_weight
+from opaque_ros.solver.continuous.policy import ValueMap
 
 _SECOND_EXAMPLE_START = (1.0,)
 """The paper's Section 4.3 solves `example` from here too."""
@@ -45,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     files = {
         "--output": "the policy table (default: a name such as tower-opaque.json)",
-        "--figure": "draw the rollouts, as .png, .pdf or .svg",
+        "--figure": "draw the rollouts, or the paths over the value, as .png, .pdf or .svg",
         "--curves": "draw what hiding and showing the type earn, move by move",
         "--trade-off": "draw the baseline's reward against the bits that it reveals",
     }
@@ -89,12 +90,17 @@ def run(arguments: argparse.Namespace) -> None:
             table = policy_table_json(lambda: solution.table, required=bool(arguments.output))
         if arguments.trade_off or arguments.list_weights:
             trade_off = solution.trade_off(thorough=True)
+        is_continuous = isinstance(game, ContinuousGame)
+        value_map = solution.value_map() if figure_path and is_continuous else None
         report = _report(name, solutions, trade_off, arguments)
 
     written = {}
     if figure_path:
         title = f"{game_title(name, arguments.transparent)}: {solution.game.human}"
-        _draw_rollouts(solutions, title, figure_path)
+        if value_map:
+            _draw_paths(solution, value_map, title, figure_path)
+        else:
+            _draw_rollouts(solutions, title, figure_path)
         written["the figure"] = figure_path
     if arguments.curves:
         _draw_curves(solution, f"{name}: {format_start_and_prior(game)}", arguments.curves)
@@ -188,6 +194,16 @@ def _draw_rollouts(solutions: Sequence[Solution], title: str, path: Path) -> Non
         for human, rollouts in solution_report.example_rollouts(solution).items()
     }
     draw_rollouts(solutions[0].game, columns, title, path)
+
+
+def _draw_paths(solution: Solution, value_map: ValueMap, title: str, path: Path) -> None:
+    from opaque_ros.solver.figures.paths import draw_paths
+
+    game = solution.game
+    assert isinstance(game, ContinuousGame)
+    if solution.timing:
+        title += f", {str(solution.timing).replace('-', ' ')}"
+    draw_paths(game, value_map, [solution.rollout(name) for name in game.types], title, path)
 
 
 def _opacity_heading(solution: Solution) -> str:

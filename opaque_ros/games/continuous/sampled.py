@@ -3,6 +3,7 @@
 import base64
 import binascii
 import dataclasses
+import logging
 import math
 import zlib
 from collections.abc import Callable, Iterable, Sequence
@@ -153,6 +154,11 @@ class GameSamples:
     reward: Samples | None = None
     exact: tuple[ExactMove, ...] = ()
 
+    @property
+    def parts(self) -> dict[str, Samples]:
+        parts = {"change": self.change, "reward": self.reward, "final_reward": self.final_reward}
+        return {name: part for name, part in parts.items() if part}
+
     @classmethod
     def of(cls, game: ContinuousGame, moves: Iterable[tuple[State, str, str]]) -> "GameSamples":
         """Sample a game, keeping these (state, human action, robot action) exactly."""
@@ -193,14 +199,24 @@ class SampledGame(ContinuousGame):
         fields = {name: getattr(game, name) for name in names}
         for name in ("human_moves", "robot_moves", "goals"):
             fields[name] = {key: tuple(map(float, move)) for key, move in fields[name].items()}
-        return cls(**fields, samples=GameSamples.of(game, moves))
+        samples = GameSamples.of(game, moves)
+        deviations = [
+            f"{part.deviation:g} in `{what}`"
+            for what, part in samples.parts.items()
+            if part.deviation
+        ]
+        if deviations:
+            logging.getLogger(__name__).warning(
+                "a table holds samples of a continuous game, not its code; away from the rational "
+                f"play they differ from it by up to {', '.join(deviations)}"
+            )
+        return cls(**fields, samples=samples)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         axes, types = len(self.box), len(self.types)
-        for name, outputs in {"change": axes, "reward": types, "final_reward": types}.items():
-            if samples := getattr(self.samples, name):
-                self._check_shape(name, samples.values.array.shape, outputs)
+        for name, part in self.samples.parts.items():
+            self._check_shape(name, part.values.array.shape, axes if name == "change" else types)
         for move in self.samples.exact:
             lengths = list(map(len, (move.state, move.next, move.reward, move.final_reward)))
             if lengths != [axes, axes, types, types]:

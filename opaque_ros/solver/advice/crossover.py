@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from opaque_ros.games.continuous.game import ContinuousGame
 from opaque_ros.games.game import Game
 from opaque_ros.solver.advice.curves import curves_of
 from opaque_ros.solver.advice.recommendation import AdviceReason, recommend
@@ -48,6 +49,7 @@ class Crossover:
     """A game's results at each length, from one move up."""
 
     lengths: tuple[LengthResult, ...]
+    is_approximate: bool = False
 
     def __repr__(self) -> str:
         heading = f"Crossover(steps={self.steps}, advised_steps={self.advised_steps})"
@@ -60,9 +62,11 @@ class Crossover:
         It is None too if the solver's error leaves the verdict of a shorter game open.
         """
         for length in self.lengths:
-            if length.trade_off.error and length.verdicts.optimal_policies is None:
+            verdicts = length.verdicts
+            is_open = verdicts.optimal_policies is None and not verdicts.rationally_opaque
+            if is_open and self.is_approximate:
                 return None
-            if length.verdicts.optimal_policies is OptimalPolicies.TRANSPARENT:
+            if verdicts.optimal_policies is OptimalPolicies.TRANSPARENT:
                 return length.steps
         return None
 
@@ -144,7 +148,7 @@ def crossover(game: Game, max_steps: int = 30, *, transparent: bool = False) -> 
         )
         for row, steps in enumerate(lengths)
     ]
-    return Crossover(tuple(by_length))
+    return Crossover(tuple(by_length), is_approximate=isinstance(game, ContinuousGame))
 
 
 def _explain_differences_from_eq4(lengths: Sequence[LengthResult]) -> list[str]:

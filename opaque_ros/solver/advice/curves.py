@@ -258,7 +258,7 @@ class ApproximateCurves(Curves):
 
     def hidden_while_useful(self, steps: int) -> float:
         """Without acting apart on the last move alone, which is a point of `hidden_for`."""
-        error = max(self._policy.values.margin(steps) / 2, self._policy.error(steps))
+        error = 2 * self._policy.values.typical_error(steps) + self._policy.error(steps)
         return Estimate(min(self._hidden_while_useful[steps], self.ceiling(steps)), error)
 
     def whole_curve(self, *, hides: bool) -> Curve | None:

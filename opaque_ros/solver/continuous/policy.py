@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from opaque_ros.games.beliefs import Belief
 from opaque_ros.games.continuous.game import ContinuousGame
+from opaque_ros.games.continuous.grid import Grid, Numbers
 from opaque_ros.games.game import Bonus
 from opaque_ros.games.states import State
 from opaque_ros.solver.continuous.bellman import Bellman, Constraint
@@ -25,18 +26,16 @@ from opaque_ros.solver.verdicts import OptimalPolicies, entropy
 
 # How many moves a search may weigh. One that is nearly complete is repeated with more.
 _SEARCH_MOVES = 300_000
-_WIDE_SEARCH_MOVES_PER_STEP = 2_000_000
-_MAX_WIDE_SEARCH_STEPS = 3
-"""A search is nearly complete if it ran out of room no more than this many moves from the end."""
+_WIDE_SEARCH_MOVES_PER_STEP = 1_500_000
+_MAX_STEPS_CUT = 3
+_MAX_MOVES_NEEDED = 20_000_000
 _MIN_WIDTH = 32
 _ENDGAME_PLAYS = 10_000_000
-"""The last moves are searched again, from where there are this many ways to play them."""
+"""The last moves are searched again, from where a type has this many ways to play them."""
 _EFFORT_PER_SEARCHED_MOVE = 150
 
-# The error of an incomplete search, in terms of what it falls short of the grid's estimate, and of
-# the grid's margin. tests/solver/continuous checks them against exact answers.
-_SHORTFALL_FACTOR = 2.0
-_MARGIN_FACTOR = 0.1
+_SAFETY_FACTOR = 2.0
+"""The error is at least this many times the gap between the grid's estimate and the real value."""
 _ALWAYS_HIDDEN = Constraint(hides=True, free_steps=0)
 _ROUND_UP = decimal.Context(prec=2, rounding=decimal.ROUND_CEILING)
 
@@ -63,6 +62,13 @@ class Play:
     bits_revealed: float
     beliefs: list[list[int]]
     final_beliefs: list[set[int]]
+
+
+class ValueMap(NamedTuple):
+    """Eq. 4 at the prior, over a grid of the whole box, after each number of moves from 0."""
+
+    grid: Grid
+    by_step: list[Numbers]
 
 
 def policy_on(
@@ -103,6 +109,14 @@ class ContinuousPolicy(Policy[GridSpace]):
     @cached_property
     def look_ahead(self) -> LookAhead:
         return LookAhead(self.bellman, StoredValues.of(self.values, self.error(self.game.steps)))
+
+    def value_map(self) -> ValueMap:
+        game = self.game
+        space = GridSpace(game, box=game.corners)
+        values = policy_on(space, self._baseline, self.bellman.constraint).values
+        layers = [values.at(steps_left) for steps_left in range(game.steps, -1, -1)]
+        at_end = np.dot(game.prior, game.final_rewards_at(space.grid.points))
+        return ValueMap(space.grid, [at_end if layer is None else layer[0] for layer in layers])
 
     def value(self, steps_left: int) -> Floats:
         return np.array([self.played(steps_left).value])
@@ -188,7 +202,7 @@ class ContinuousPolicy(Policy[GridSpace]):
             beliefs_by_type.append(beliefs)
 
         # Only with a Bayesian human is Eq. 4 the mean of what the types earn.
-        value = expected_reward + expected_bonus if self.is_bayesian else search.lower
+        value = expected_reward + expected_bonus if self.is_bayesian else search.value
         return Play(
             value=value,
             expected_reward=expected_reward,
@@ -204,9 +218,8 @@ class ContinuousPolicy(Policy[GridSpace]):
     def _error(self, search: Search, steps: int, value: float) -> float:
         """The least of the search's own bound, the game's, and an estimate from the grid."""
         bounds = [
-            search.upper - value,
-            _SHORTFALL_FACTOR * abs(search.estimate - value)
-            + _MARGIN_FACTOR * self.values.margin(steps - 1),
+            max(search.upper - value, 0.0 if self.is_bayesian else value - search.lower),
+            self.values.typical_error(steps - 1) + _SAFETY_FACTOR * abs(search.estimate - value),
         ]
         if self.bonus is None and self.is_bayesian:
             bounds.append(self.game.most_reward - value)
@@ -215,10 +228,12 @@ class ContinuousPolicy(Policy[GridSpace]):
     def _widened_search(self, situation: _Situation, moves: int) -> Search:
         """A search of about this many moves, or a wider one if that could make it complete."""
         search = self._search(situation, moves)
-        steps = situation[0]
-        steps_cut = steps - 1 - search.complete_steps
-        if not self._is_complete(search) and 0 < steps_cut <= _MAX_WIDE_SEARCH_STEPS:
-            return self._search(situation, _WIDE_SEARCH_MOVES_PER_STEP * steps)
+        is_nearly_complete = (
+            0 < search.steps_cut <= _MAX_STEPS_CUT
+            and search.width_needed * self.graph.move_count <= _MAX_MOVES_NEEDED
+        )
+        if is_nearly_complete and not self._is_complete(search):
+            return self._search(situation, _WIDE_SEARCH_MOVES_PER_STEP * situation[0])
         return search
 
     def _search(self, situation: _Situation, moves: int) -> Search:
@@ -231,7 +246,7 @@ class ContinuousPolicy(Policy[GridSpace]):
     def _better_search(self, search: Search, situation: _Situation) -> Search:
         """A search of the situation alone, unless the one that came upon it found as much."""
         closer = self._search(situation, _SEARCH_MOVES * self.graph.scale // 2)
-        return closer if closer.lower > search.lower_at(*situation) else search
+        return closer if closer.value > search.value_at(*situation) else search
 
     def _is_complete(self, search: Search) -> bool:
         return search.upper - search.lower <= self.tie_tolerance
@@ -244,10 +259,11 @@ class ContinuousPolicy(Policy[GridSpace]):
         moves, beliefs, bonus = [], [0], 0.0
         # After an exact search, a type that Eq. 4 has ruled out is played exactly too.
         search_again = self._widened_search if self._is_complete(search) else self._search
-        endgame = math.ceil(math.log(_ENDGAME_PLAYS, max(self.graph.move_count, 2)))
+        move_counts = [len(game.human_actions) * len(actions) for actions in game.type_actions]
+        endgames = {math.ceil(math.log(_ENDGAME_PLAYS, max(count, 2))) for count in move_counts}
         for steps_left in range(steps, 0, -1):
             situation = steps_left, state, beliefs[-1]
-            if steps_left == endgame < steps and not self._is_complete(search):
+            if steps_left in endgames - {steps} and not self._is_complete(search):
                 search = self._better_search(search, situation)
             decision = self._plan.get(situation) or search.decide(*situation, self.tie_tolerance)
             if decision is None:

@@ -26,6 +26,7 @@ _HASH_FACTORS = np.array(
     [0x1E3779B97F4A7C15, 0x42B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x27D4EB2F165667C5]
 )
 _LEFT_OUT = -1
+_MAX_EXPONENT = 20
 
 
 @dataclass
@@ -61,9 +62,11 @@ class Search:
 
     Attributes:
         estimate: the grid's value of the first state, looking one move ahead.
+        value: that of the best play found.
         lower, upper: the bounds on its true value.
         node_count: how many states were searched.
-        complete_steps: for how many moves from the start no state was left out for lack of room.
+        steps_cut: how many steps come from the first one that ran out of room. 0 if none did.
+        width_needed: about how wide a search would have had room, if the states kept multiplying.
     """
 
     def __init__(
@@ -76,22 +79,29 @@ class Search:
         self._width = width
         grid = self._space.grid
         self._resolution = _SAME_POINT * np.subtract(grid.high, grid.low)[:, None]
-        self.complete_steps = steps
+        self.steps_cut = 0
+        self.width_needed = 0.0
 
         # These are by steps left.
         self._blocks: dict[int, list[_Block]] = {}
         nodes = _Nodes(np.array(state)[:, None], np.array([belief]), np.zeros(1, np.float32))
         for steps_left in range(steps, 0, -1):
             nodes = self._expand(steps_left, nodes)
-        # With a human who only sees actions, Eq. 4 branches at every move and no search of a long
-        # game is complete. A penalty on the moves left out would then bias the value.
-        self._penalty = -1 if self._bellman.beliefs.is_bayesian else 0
-        self._lower = self._back_up(self._penalty)
+        self._lower = self._back_up(-1)
         self._upper = self._back_up(+1)
+
+        # Moves are chosen by the lower bound, which favours play that was searched to its end. A
+        # long game has none unless the human is Bayesian, since Eq. 4 branches at every move.
+        self._caution, self._chosen = -1, self._lower
+        if not self._bellman.beliefs.is_bayesian:
+            unbiased = self._back_up(0)
+            if unbiased[steps][0] - self._lower[steps][0] > values.typical_error(steps - 1):
+                self._caution, self._chosen = 0, unbiased
 
         (root,) = self._blocks[steps]
         self.node_count = sum(map(len, self._lower))
         self.estimate = float(root.backup.value(root.terms)[0])
+        self.value = float(self._chosen[steps][0])
         self.lower = float(self._lower[steps][0])
         self.upper = float(self._upper[steps][0])
 
@@ -102,13 +112,13 @@ class Search:
         block, node = self._find(steps_left, state, belief)
         if block is None:
             return None
-        terms = self._terms(steps_left, block, self._lower, self._penalty, slice(node, node + 1))
+        terms = self._terms(steps_left, block, self._chosen, self._caution, slice(node, node + 1))
         return self._bellman.decide(steps_left, belief, terms, tolerance)
 
-    def lower_at(self, steps_left: int, state: State, belief: int) -> float:
-        """The lower bound on a state's value. Minus infinity if the search left it out."""
+    def value_at(self, steps_left: int, state: State, belief: int) -> float:
+        """A state's `value`. Minus infinity if the search left it out."""
         block, node = self._find(steps_left, state, belief)
-        return float(self._lower[steps_left][block.nodes][node]) if block else -np.inf
+        return float(self._chosen[steps_left][block.nodes][node]) if block else -np.inf
 
     def final_beliefs(self, type_index: int, tolerance: float) -> set[int]:
         """The beliefs that a type can end at, under any policy that may be optimal."""
@@ -215,7 +225,10 @@ class Search:
         chosen = np.arange(len(firsts))
         if len(chosen) > self._width:
             chosen = regrets.argsort(kind="stable")[: self._width]
-            self.complete_steps = min(self.complete_steps, self._steps - steps_left)
+            if not self.steps_cut:
+                self.steps_cut = steps_left - 1
+                growth = len(firsts) / self._blocks[steps_left][-1].nodes.stop
+                self.width_needed = len(firsts) * growth ** min(steps_left - 2, _MAX_EXPONENT)
         chosen = chosen[candidates.beliefs[order[firsts[chosen]]].argsort(kind="stable")]
         position_of_state = np.full(len(firsts), _LEFT_OUT)
         position_of_state[chosen] = np.arange(len(chosen))

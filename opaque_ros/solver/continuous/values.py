@@ -29,6 +29,7 @@ _MAX_REFINED_EFFORT = 3_000_000_000
 _MAX_GRID_MOVES = 5_000_000
 _EFFORT_PER_CORNER = 1.5
 _POINTS_PER_AXIS_OF_REACH = 5
+_TYPICAL_SHARE_OF_MARGIN = 0.1
 _SINGLE_PRECISION_ERROR = 1e-6
 
 
@@ -216,6 +217,10 @@ class GridValues:
         """
         self.at(steps_left)
         return self._margins[steps_left]
+
+    def typical_error(self, steps_left: int) -> float:
+        """How far an interpolated value usually is from the true one."""
+        return _TYPICAL_SHARE_OF_MARGIN * self.margin(steps_left)
 
     def _extend(self) -> None:
         steps_left = len(self._values)

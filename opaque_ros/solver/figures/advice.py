@@ -12,6 +12,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from opaque_ros.solver.advice.crossover import Crossover
 from opaque_ros.solver.advice.curves import Curve
@@ -63,7 +64,7 @@ def draw_crossover(crossover: Crossover, title: str, *paths: Path) -> None:
         price.set(ylabel="Price of\ntransparency", xlabel="Steps in the game")
         use_integer_ticks(price)
         figure.align_ylabels()
-        patches = verdict_patches(_ADVICE_LABELS, _BACKGROUND_ALPHA)
+        patches = _advice_patches([length.trade_off for length in lengths])
         legend_below(figure, [*handles, *patches], len(handles))
 
 
@@ -107,7 +108,15 @@ def draw_advice_map(advice_map: AdviceMap, title: str, *paths: Path) -> None:
     plot = _plot_one_parameter if is_line else _plot_two_parameters
     with saved_figure(paths, title, 7, 4.4 if is_line else 5.4) as figure:
         handles = plot(figure.subplots(), advice_map)
-        legend_below(figure, [*handles, *verdict_patches(_ADVICE_LABELS, _BACKGROUND_ALPHA)], 3)
+        patches = _advice_patches([point.trade_off for point in advice_map.points])
+        legend_below(figure, [*handles, *patches], 3)
+
+
+def _advice_patches(trade_offs: Sequence[TradeOff]) -> list[Artist]:
+    patches = verdict_patches(_ADVICE_LABELS, _BACKGROUND_ALPHA)
+    if not all(trade_off.advice for trade_off in trade_offs):
+        patches.append(Patch(facecolor="white", edgecolor="0.6", label="no advice"))
+    return patches
 
 
 def _crossover_heading(crossover: Crossover) -> str:
@@ -116,7 +125,7 @@ def _crossover_heading(crossover: Crossover) -> str:
     elif all(length.advice for length in crossover.lengths):
         need = f"never needed, up to length {crossover.lengths[-1].steps}"
     else:
-        need = "not needed at any length that is small enough to advise on"
+        need = "not needed at any length before the first that has no advice"
     if crossover.steps == crossover.advised_steps:
         return f"Transparency is {need}"
     return f"Transparency is {need} (by Eq. 4, at {crossover.steps or 'none of these'})"
@@ -149,8 +158,9 @@ def _plot_one_parameter(axes: Axes, advice_map: AdviceMap) -> list[Artist]:
 
 def _plot_two_parameters(axes: Axes, advice_map: AdviceMap) -> list[Artist]:
     (x_key, xs), (y_key, ys) = advice_map.ranges.items()
-    kinds: list[OptimalPolicies | None] = list(VERDICT_COLOURS)
-    cells = [kinds.index(point.trade_off.advice) for point in advice_map.points]
+    kinds = list(VERDICT_COLOURS)
+    advice = [point.trade_off.advice for point in advice_map.points]
+    cells = [kinds.index(kind) if kind else math.nan for kind in advice]
     axes.pcolormesh(
         _cell_edges(xs),
         _cell_edges(ys),

@@ -18,6 +18,7 @@ from opaque_ros.solver.figures.style import (
     MARKERS,
     VERDICT_COLOURS,
     legend_below,
+    rollout_style,
     saved_figure,
     use_integer_ticks,
     verdict_patches,
@@ -39,15 +40,9 @@ def draw_rollouts(
         handles = {}
         for panels, (heading, rollouts) in zip(grid.T, columns.items(), strict=True):
             for order, rollout in enumerate(rollouts):
-                # Opaque types draw the same line, so each is thinner than the one that it covers.
-                width = 1.3 + 2.7 * (1 - order / max(len(rollouts) - 1, 1))
-                type_index = game.type_index(rollout.robot_type)
-                colour = COLOURS[type_index % len(COLOURS)]
-                marker = MARKERS[type_index % len(MARKERS)]
+                style = rollout_style(game.type_index(rollout.robot_type), order, len(rollouts))
                 for axes, values in zip(panels, _series(game, rollout), strict=True):
-                    (line,) = axes.plot(
-                        values, color=colour, marker=marker, lw=width, ms=2 * width + 1
-                    )
+                    (line,) = axes.plot(values, **style)
                 line.set_label(f"{rollout.robot_type} robot")
                 handles[rollout.robot_type] = line
             panels[0].set_title(heading)

@@ -80,6 +80,13 @@ def saved_figure(
                 figure.savefig(draft, format=suffix.removeprefix("."), bbox_inches=bounds)
 
 
+def rollout_style(type_index: int, order: int, count: int) -> dict[str, Any]:
+    """Opaque types draw the same line, so each of `count` is thinner than the one before."""
+    width = 1.3 + 2.7 * (1 - order / max(count - 1, 1))
+    colour, marker = COLOURS[type_index % len(COLOURS)], MARKERS[type_index % len(MARKERS)]
+    return {"color": colour, "marker": marker, "lw": width, "ms": 2 * width + 1}
+
+
 def legend_below(figure: Figure, handles: Sequence[Artist], columns: int = 5) -> None:
     """Put one legend under the whole figure."""
     # matplotlib hides a label that begins with an underscore, as a type's name may.
