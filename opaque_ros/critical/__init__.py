@@ -2,7 +2,8 @@
 
 `brief` takes a solved game, and `brief_black_box` any other policy. `scores` and `selection` hold
 the method, `briefing` and `page` its result, and `pictures` draws states. The adapters `gym` and
-`sac`, for Gymnasium and Stable-Baselines3, are imported separately.
+`sac`, for Gymnasium and Stable-Baselines3, are imported separately. So is `mixture`, which trains
+the paper's kind of policy.
 """
 
 from opaque_ros.critical.black_box import brief_black_box

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from opaque_ros.critical.gym import Visit
+from opaque_ros.critical.mixture import MixtureActor, SquashedMixture
 from opaque_ros.critical.scores import Assessment, discretise
 from opaque_ros.errors import InputError
 from opaque_ros.extras import explain_missing_extras
@@ -18,7 +19,9 @@ from opaque_ros.solver.core.arrays import Floats, Indices
 with explain_missing_extras():
     import torch
     from stable_baselines3 import SAC
+    from stable_baselines3.common.type_aliases import PyTorchObs
     from stable_baselines3.common.vec_env import VecNormalize
+    from stable_baselines3.sac.policies import Actor
 
 __all__ = ["SacPolicy"]
 
@@ -36,7 +39,7 @@ class SacPolicy:
     hidden layer. An action's probability is the actor's probability mass on its cell of the grid.
 
     Args:
-        model: The model, trained here or loaded.
+        model: A `SAC` or a `MixtureSAC`, trained here or loaded.
         bins: The number of values to compare on each action axis.
         name: Names an action, given in the environment's units. By default, its numbers.
         statistics: The `VecNormalize` that the model was trained with, or False if it had none.
@@ -106,27 +109,36 @@ class SacPolicy:
             q_columns.append(torch.cat(by_critic, dim=1).amin(dim=1))
         q_values = torch.stack(q_columns, dim=1)
 
-        mean, log_std, extras = actor.get_action_dist_params(observations)
-        gaussian: Any = actor.action_dist.proba_distribution(mean, log_std, **extras).distribution
-        masses = self._cell_masses(gaussian.mean.cpu().double(), gaussian.stddev.cpu().double())
-        chosen = torch.cdist(torch.tanh(mean), self._scaled_grid).argmin(dim=1)
+        mixture = _action_distribution(actor, observations)
+        masses = self._cell_masses(mixture)
+        chosen = torch.cdist(mixture.action(deterministic=True), self._scaled_grid).argmin(dim=1)
         return features.cpu().numpy(), q_values.cpu().numpy(), masses.numpy(), chosen.cpu().numpy()
 
-    def _cell_masses(self, mean: torch.Tensor, std: torch.Tensor) -> torch.Tensor:
-        """Return each grid cell's probability. The axes are independent tanh-squashed Gaussians."""
+    def _cell_masses(self, mixture: SquashedMixture) -> torch.Tensor:
+        """Return each grid cell's probability. Within one component, the axes are independent."""
         centres = np.linspace(-1, 1, self._bins)
         midpoints = (centres[1:] + centres[:-1]) / 2
         edges = torch.atanh(torch.tensor([-1, *midpoints, 1], dtype=torch.float64))
-        cumulative = torch.special.ndtr((edges - mean[..., None]) / std[..., None])
-        joint = torch.ones(len(mean), 1, dtype=torch.float64)
-        for axis_masses in cumulative.diff().clamp(min=0).unbind(dim=1):
-            joint = (joint[:, :, None] * axis_masses[:, None]).flatten(1)
-        return joint
+        means, stds = mixture.means.cpu()[..., None], mixture.stds.cpu()[..., None]
+        cumulative = torch.special.ndtr((edges - means) / stds)
+        joint = mixture.log_weights.cpu().exp()[..., None]  # [state, component, cell]
+        for axis_masses in cumulative.diff().clamp(min=0).unbind(dim=2):
+            joint = (joint[..., None] * axis_masses[:, :, None]).flatten(2)
+        return joint.sum(dim=1)
 
     def _normalise(self, observation: Any) -> Any:
         if self._normaliser is None:
             return observation
         return self._normaliser.normalize_obs(observation)
+
+
+def _action_distribution(actor: Actor, observations: PyTorchObs) -> SquashedMixture:
+    """Stable-Baselines3's own actor is a mixture of one Gaussian."""
+    if isinstance(actor, MixtureActor):
+        return actor.mixture(observations)
+    mean, log_std, extras = actor.get_action_dist_params(observations)
+    gaussian: Any = actor.action_dist.proba_distribution(mean, log_std, **extras).distribution
+    return SquashedMixture(mean.new_zeros(len(mean), 1), mean[:, None], gaussian.stddev[:, None])
 
 
 def _find_normaliser(model: SAC, given: VecNormalize | None) -> VecNormalize | None:

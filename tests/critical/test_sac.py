@@ -13,6 +13,7 @@ import gymnasium  # noqa: E402
 import torch  # noqa: E402
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize  # noqa: E402
 
+from opaque_ros.critical.mixture import MixtureSAC  # noqa: E402
 from opaque_ros.critical.sac import SacPolicy  # noqa: E402
 
 pytestmark = pytest.mark.slow
@@ -39,9 +40,9 @@ class Aim(gymnasium.Env):
         return np.full((40, 60, 3), 255 * self.stake[0], np.uint8)
 
 
-def tiny_sac(env, policy="MlpPolicy", **options):
+def tiny_sac(env, policy="MlpPolicy", algorithm=sb3.SAC, **options):
     torch.set_num_threads(1)
-    return sb3.SAC(
+    return algorithm(
         policy,
         env,
         policy_kwargs={"net_arch": [32, 24]},
@@ -92,12 +93,12 @@ def test_the_features_are_what_the_actors_output_layer_is_given(model):
     assert policy.assess([visit]).features == pytest.approx(given[0].numpy())
 
 
-@pytest.mark.parametrize("use_sde", [False, True])
-def test_the_probabilities_are_how_often_the_actor_lands_nearest_each_action(use_sde):
-    model = tiny_sac(Aim(), use_sde=use_sde)
+@pytest.mark.parametrize("options", [{}, {"use_sde": True}, {"algorithm": MixtureSAC}])
+def test_the_probabilities_are_how_often_the_actor_lands_nearest_each_action(options):
+    model = tiny_sac(Aim(), **options)
     policy = SacPolicy(model, bins=4)
     visit = visits_of(policy, count=1)[0]
-    if use_sde:
+    if model.use_sde:
         model.actor.reset_noise(5000)
     drawn = model.predict(np.tile(visit.observation, (5000, 1)))[0]
     nearest = np.abs(drawn[:, None] - policy.grid).sum(axis=2).argmin(axis=1)
