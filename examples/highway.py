@@ -1,18 +1,21 @@
-"""Trains SAC on highway-env, briefs an early and a late checkpoint, and tests the briefings.
+"""Trains a car with SAC for longer and for shorter, briefs both policies, and tests the briefings.
 
     pip install '.[learned]' highway-env
     python examples/highway.py highway-run
 
-The test asks whether a random action really costs more in a critical state than in a random one.
-The folder gets both models, both briefings, a page with the two side by side, and the figures as
-results.json. A model file is a pickle, so load only your own.
+As in Huang et al., the actor is a mixture of four Gaussians. The test asks whether a random action
+really costs more in a critical state than in a random one.
+
+Each seed gets a folder with both models, both briefings and a page with the two side by side. The
+figures go to results.json. A model file is a pickle, so load only your own.
 """
 
 import argparse
 import copy
+import functools
 import json
-import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,24 +23,38 @@ import gymnasium
 import highway_env
 import numpy as np
 import torch
-from stable_baselines3 import SAC
+from highway_pictures import (
+    LANE_WIDTH,
+    SIGHT_AHEAD,
+    SIGHT_BEHIND,
+    Car,
+    Scene,
+    describe,
+    draw,
+    name_steering,
+)
 
-from opaque_ros.critical import brief_black_box, briefing_html, find_critical, save_briefing
+from opaque_ros.critical import (
+    Selection,
+    brief_black_box,
+    briefing_html,
+    find_critical,
+    save_briefing,
+)
 from opaque_ros.critical.gym import GymArtist, Visit, revisit, roll_out
-from opaque_ros.critical.pictures import Sketch
+from opaque_ros.critical.mixture import MixtureSAC
 from opaque_ros.critical.sac import SacPolicy
 
 STEPS_PER_SECOND = 3
 MAX_STEERING = np.radians(2.5)
-LANE_WIDTH, SIGHT_AHEAD, SIGHT_BEHIND = 4, 35, 8  # metres
+RUNS = ("longer", "shorter")
 SHORTER_FRACTION = 0.3
 """The shorter run's share of the steps, as in the paper's 3,000 and 10,000 iterations."""
+METHODS = ("value", "entropy")
 LOSS_HORIZON = 5 * STEPS_PER_SECOND
-FIRST_TEST_SEED = 1000
-# As highway-env paints them.
-ROAD_COLOUR, CAR_COLOUR, TRAFFIC_COLOUR = "#646464", "#c8c800", "#64c8ff"
-CAR_IN_FRAME = (0.25, 0.5)
-"""Where the car is drawn, as fractions of the frame's width and height."""
+FIRST_TEST_ROAD = 1000
+ROLLOUT = slice(0, 25 * STEPS_PER_SECOND, 2)
+"""Every second step of 25 s of driving. A study takes a minute to show it, as the paper's did."""
 
 # The car holds 25 m/s among slower traffic, and only steers. It earns 1 per step until it crashes
 # or leaves the road.
@@ -56,11 +73,6 @@ ENV_CONFIG = {
     "offroad_terminal": True,
     "high_speed_reward": 0,
     "right_lane_reward": 0,
-    "offscreen_rendering": True,
-    "screen_width": 420,
-    "screen_height": 230,
-    "scaling": 8,
-    "centering_position": list(CAR_IN_FRAME),
 }
 
 
@@ -98,46 +110,40 @@ class LaneObservation(gymnasium.ObservationWrapper):
         return min(in_sight, default=(SIGHT_AHEAD, car.speed))
 
 
-def make_env(render_mode: str | None = None) -> gymnasium.Env:
-    env = gymnasium.make(
-        "highway-fast-v0", config=ENV_CONFIG, render_mode=render_mode, disable_env_checker=True
-    )
+def make_env() -> gymnasium.Env:
+    gymnasium.register_envs(highway_env)
+    env = gymnasium.make("highway-fast-v0", config=ENV_CONFIG, disable_env_checker=True)
     return LaneObservation(env)
 
 
-def name_steering(action: np.ndarray) -> str:
-    degrees = np.degrees(MAX_STEERING) * action[0]
-    if abs(degrees) < 1e-6:
-        return "straight on"
-    return f"{'right' if degrees > 0 else 'left'} {abs(degrees):.1f}°"
-
-
 class HighwayArtist(GymArtist):
-    """Draws the steering as an arrow from the car, much exaggerated."""
+    """Draws the cars itself, which takes less space than highway-env's rendered frames."""
 
     def __init__(self, policy: SacPolicy) -> None:
-        super().__init__(make_env("rgb_array"))
+        super().__init__(make_env())
         self._steering = dict(zip(policy.actions, policy.grid[:, 0], strict=True))
+        self._scene = functools.cache(self._replay)
 
     def caption(self, state: Visit) -> str:
-        seconds = state.step / STEPS_PER_SECOND
-        return f"{seconds:.0f} s into drive {state.seed}. Traffic runs from left to right."
+        return describe(self._scene(state))
 
-    def explain(self, sketch: Sketch) -> None:
-        sketch.explain("the policy's car", ROAD_COLOUR).box(4, 15, 40, 18, CAR_COLOUR)
-        sketch.explain("other traffic", ROAD_COLOUR).box(4, 15, 40, 18, TRAFFIC_COLOUR)
+    def draw(self, state: Visit, action: str | None) -> str:
+        return draw(self._scene(state), None if action is None else self._steering[action])
 
-    def mark(self, sketch: Sketch, state: Visit, action: str) -> None:
-        nose_x, nose_y = CAR_IN_FRAME[0] * sketch.width + 20, CAR_IN_FRAME[1] * sketch.height
-        radians = 0.8 * self._steering[action]
-        sketch.arrow(nose_x, nose_y, nose_x + 50 * np.cos(radians), nose_y + 50 * np.sin(radians))
-        sketch.explain("its steering, much exaggerated", ROAD_COLOUR).arrow(4, 24, 44, 24)
-        sketch.banner(action)
+    def _replay(self, visit: Visit) -> Scene:
+        revisit(self.env, visit)
+        own, *others = self.env.unwrapped.road.vehicles
+        traffic = [
+            Car(other.position[1], other.position[0] - own.position[0], other.heading)
+            for other in sorted(others, key=lambda other: other.position[0])
+        ]
+        in_sight = tuple(car for car in traffic if -SIGHT_BEHIND < car.ahead < SIGHT_AHEAD)
+        return Scene(Car(own.position[1], heading=own.heading), in_sight)
 
 
 def train(steps: int, seed: int, folder: Path) -> None:
     """Save both models. The shorter run is the longer one, stopped early."""
-    model = SAC(
+    model = MixtureSAC(
         "MlpPolicy",
         make_env(),
         learning_rate=1e-3,
@@ -153,63 +159,88 @@ def train(steps: int, seed: int, folder: Path) -> None:
     model.learn(steps - shorter_steps, reset_num_timesteps=False).save(folder / "longer.zip")
 
 
-def cost_of_random_action(
-    env: gymnasium.Env, policy: SacPolicy, visit: Visit, rng: np.random.Generator
-) -> float:
-    """Return the reward lost in the simulator by one random action, after which the policy drives.
+def costs_of_random_actions(
+    policy: SacPolicy, drive: list[Visit], probed: set[Visit], rng: np.random.Generator
+) -> dict[Visit, float]:
+    """Replay a drive. At each probed state, measure the reward that one random action loses.
 
-    It averages one draw from each third of the steering range, so a state takes four short drives.
+    Each cost is the mean over three actions, one drawn from each third of the steering range.
     """
-    revisit(env, visit)
-    draws = np.linspace(-1, 1, 4)[:-1] + rng.uniform(0, 2 / 3, 3)
-    random_actions = draws.astype(np.float32)[:, None]
-    on_policy = return_after(env, policy, policy.act(visit.observation))
-    after_random = [return_after(env, policy, action) for action in random_actions]
-    return on_policy - float(np.mean(after_random))
+    env, costs = make_env(), {}
+    revisit(env, drive[0])
+    for visit in drive:
+        if visit in probed:
+            on_policy = sum(later.reward for later in drive[visit.step :][:LOSS_HORIZON])
+            draws = np.linspace(-1, 1, 4)[:-1] + rng.uniform(0, 2 / 3, 3)
+            after_random = [return_after(env, policy, np.float32([first])) for first in draws]
+            costs[visit] = on_policy - float(np.mean(after_random))
+        env.step(visit.episode_actions[visit.step])
+    return costs
 
 
 def return_after(env: gymnasium.Env, policy: SacPolicy, action: np.ndarray) -> float:
     """Return the reward over the horizon, in a copy of the environment, from a first action."""
     env, total = copy.deepcopy(env), 0.0
     for _ in range(LOSS_HORIZON):
-        observation, reward, crashed, _, _ = env.step(action)
+        observation, reward, crashed, has_arrived, _ = env.step(action)
         total += float(reward)
-        if crashed:
+        if crashed or has_arrived:
             break
         action = policy.act(observation)
     return total
 
 
-def mean_and_error(values: Sequence[float], drives: Sequence[int]) -> dict[str, float | None]:
-    """The states of one drive are alike, so the standard error is clustered by drive."""
-    mean, drive_count = float(np.mean(values)), len(set(drives))
-    if drive_count < 2:
-        return {"mean": mean, "standard_error": None}
-    residuals = np.bincount(drives, np.subtract(values, mean))
-    error = float(np.sqrt(residuals @ residuals * drive_count / (drive_count - 1))) / len(values)
-    return {"mean": mean, "standard_error": error}
+@dataclass(frozen=True)
+class Estimate:
+    """A mean, and how much of its error comes from each independent cluster of values."""
+
+    mean: float
+    errors: np.ndarray
+
+    @classmethod
+    def of(cls, clusters: Sequence[Sequence[float]]) -> "Estimate":
+        values = np.concatenate(clusters)
+        residuals = [sum(cluster) - len(cluster) * values.mean() for cluster in clusters]
+        return cls(float(values.mean()), np.array(residuals) / len(values))
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.mean - other.mean, self.errors - other.errors)
+
+    def figures(self) -> dict[str, float | None]:
+        count = len(self.errors)
+        if count < 2:
+            return {"mean": self.mean, "standard_error": None}
+        variance = self.errors @ self.errors * count / (count - 1)
+        return {"mean": self.mean, "standard_error": float(np.sqrt(variance))}
 
 
-def measure(
-    policy: SacPolicy, episodes: list[list[Visit]], probes: int, seed: int
-) -> dict[str, Any]:
+def measure(policy: SacPolicy, drives: list[list[Visit]], probes: int, seed: int) -> dict[str, Any]:
     """Return how well a policy drives, and the cost of a random action in each kind of state."""
-    env, rng = make_env(), np.random.default_rng(seed)
-    visits = [visit for episode in episodes for visit in episode]
-    drives = [number for number, episode in enumerate(episodes) for _ in episode]
-    returns = [sum(visit.reward for visit in episode) for episode in episodes]
-    figures: dict[str, Any] = {
-        "states": len(visits),
-        "return": mean_and_error(returns, range(len(episodes))),
-        "episodes_finished": sum(episode[-1].reward > 0 for episode in episodes),
+    rng = np.random.default_rng(seed)
+    visits = [visit for drive in drives for visit in drive]
+    assessment = policy.assess(visits)
+    candidates = {"random": np.arange(len(visits))}
+    for method in METHODS:
+        found = find_critical(assessment, Selection(method=method))
+        candidates[method] = np.flatnonzero(found.critical)
+    probed = {
+        kind: {visits[row] for row in rng.permutation(rows)[:probes]}
+        for kind, rows in candidates.items()
     }
-    critical_rows = np.flatnonzero(find_critical(policy.assess(visits)).critical)
-    for kind, candidates in (("critical", critical_rows), ("random", range(len(visits)))):
-        rows = rng.permutation(candidates)[:probes]
-        costs = [cost_of_random_action(env, policy, visits[row], rng) for row in rows]
-        estimate = mean_and_error(costs, [drives[row] for row in rows])
-        figures[f"cost_at_{kind}_states"] = {**estimate, "states": len(rows)}
-    return figures
+    all_probed = set().union(*probed.values())
+    costs = [costs_of_random_actions(policy, drive, all_probed, rng) for drive in drives]
+    # The states of one drive are alike, so each drive is one cluster.
+    cost = {
+        kind: Estimate.of([[drive[visit] for visit in drive if visit in states] for drive in costs])
+        for kind, states in probed.items()
+    }
+    returns = [[sum(visit.reward for visit in drive)] for drive in drives]
+    return {
+        "return": Estimate.of(returns).figures(),
+        "drives_finished": sum(drive[-1].reward > 0 for drive in drives),
+        "cost": {kind: estimate.figures() for kind, estimate in cost.items()},
+        "extra_cost": {method: (cost[method] - cost["random"]).figures() for method in METHODS},
+    }
 
 
 def agreement(policies: Sequence[SacPolicy], visits: list[Visit]) -> dict[str, float]:
@@ -223,58 +254,75 @@ def agreement(policies: Sequence[SacPolicy], visits: list[Visit]) -> dict[str, f
     }
 
 
+def brief_and_measure(folder: Path, roads: range, probes: int, seed: int) -> dict[str, Any]:
+    """Write the briefings of one seed's two models, and return their figures."""
+    figures: dict[str, Any] = {}
+    policies, briefings, all_visits = [], [], []
+    for run in RUNS:
+        model = MixtureSAC.load(folder / f"{run}.zip", device="cpu")
+        policy = SacPolicy(model, name=lambda action: name_steering(action[0]), statistics=False)
+        drives = roll_out(make_env(), policy.act, roads)
+        visits = [visit for drive in drives for visit in drive]
+        briefing = brief_black_box(
+            policy,
+            HighwayArtist(policy),
+            visits,
+            rollout=visits[ROLLOUT],  # After a crash, it goes on with the next road.
+            title=f"SAC after {model.num_timesteps:,} steps",
+        )
+        save_briefing(briefing, folder / f"highway-{run}.json")
+        figures[run] = measure(policy, drives, probes, seed)
+        policies.append(policy)
+        briefings.append(briefing)
+        all_visits += visits
+    (folder / "briefing.html").write_text(briefing_html(*briefings), encoding="utf-8")
+    return {**figures, "agreement": agreement(policies, all_visits)}
+
+
+def extra_cost_over_seeds(by_seed: dict[int, Any], run: str, method: str) -> dict[str, Any]:
+    """Each seed counts once, so that the error includes the luck of training."""
+    means = [[figures[run]["extra_cost"][method]["mean"]] for figures in by_seed.values()]
+    return Estimate.of(means).figures()
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Brief a longer and a shorter SAC run.")
     add = parser.add_argument
     add("folder", type=Path)
-    add("--steps", type=int, default=20_000, help="of the longer run (default: %(default)s)")
+    add("--steps", type=int, default=10_000, help="of the longer run (default: %(default)s)")
     add("--episodes", type=int, default=30, help="to collect states from (default: %(default)s)")
     add("--probes", type=int, default=100, help="states of each kind to test (default: 100)")
-    add("--seed", type=int, default=0)
+    add("--seeds", type=int, nargs="+", default=[0, 1, 2], help="one per training (default: 0 1 2)")
     add("--trained", action="store_true", help="use the folder's models, and train none")
     options = parser.parse_args()
     if min(options.steps, options.episodes, options.probes) < 2:
         parser.error("the steps, episodes and probes must each be at least 2")
+    if min(options.seeds) < 0:
+        parser.error("a seed must not be negative")
     return options
 
 
 def main() -> None:
     options = parse_options()
     torch.set_num_threads(1)
-    gymnasium.register_envs(highway_env)
-    folder, start_time = options.folder, time.monotonic()
-    folder.mkdir(parents=True, exist_ok=True)
-    if not options.trained:
-        print(f"Training for {options.steps:,} steps", flush=True)
-        train(options.steps, options.seed, folder)
+    roads = range(FIRST_TEST_ROAD, FIRST_TEST_ROAD + options.episodes)
+    by_seed = {}
+    for seed in options.seeds:
+        folder = options.folder / f"seed-{seed}"
+        folder.mkdir(parents=True, exist_ok=True)
+        if not options.trained:
+            print(f"Seed {seed}: training for {options.steps:,} steps", flush=True)
+            train(options.steps, seed, folder)
+        by_seed[seed] = brief_and_measure(folder, roads, options.probes, seed)
+        print(f"Seed {seed}: open {folder / 'briefing.html'}", flush=True)
 
-    results: dict[str, Any] = {}
-    policies, briefings, all_visits = [], [], []
-    test_seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + options.episodes)
-    for name in ("longer", "shorter"):
-        print(f"Briefing and measuring the {name} run", flush=True)
-        model = SAC.load(folder / f"{name}.zip", device="cpu")
-        policy = SacPolicy(model, name=name_steering, statistics=False)
-        episodes = roll_out(make_env(), policy.act, test_seeds)
-        visits = [visit for episode in episodes for visit in episode]
-        title = f"SAC after {model.num_timesteps:,} steps"
-        artist = HighwayArtist(policy)
-        briefing = brief_black_box(policy, artist, visits, rollout=episodes[0], title=title)
-        save_briefing(briefing, folder / f"{name}.json")
-
-        figures = measure(policy, episodes, options.probes, options.seed)
-        results[name] = {"steps": model.num_timesteps, **figures}
-        policies.append(policy)
-        briefings.append(briefing)
-        all_visits += visits
-
-    (folder / "briefing.html").write_text(briefing_html(*briefings), encoding="utf-8")
-    results["agreement"] = agreement(policies, all_visits)
-    wall_seconds = time.monotonic() - start_time
-    results["minutes"] = {"wall": wall_seconds / 60, "cpu": time.process_time() / 60}
-    (folder / "results.json").write_text(json.dumps(results, indent=2) + "\n")
-    print(json.dumps(results, indent=2))
-    print(f"Open {folder / 'briefing.html'}")
+    extra_cost = {
+        run: {method: extra_cost_over_seeds(by_seed, run, method) for method in METHODS}
+        for run in RUNS
+    }
+    results = json.dumps({"seeds": by_seed, "extra_cost": extra_cost}, indent=2)
+    (options.folder / "results.json").write_text(results + "\n")
+    print(results)
 
 
 if __name__ == "__main__":

@@ -7,12 +7,8 @@ seed: 1
 
 # Two briefings from `opaque critical ... --output FILE.json`, by path or shipped name. List the
 # better policy first. Each participant meets both, through critical states, random states or a
-# rollout.
-briefings: [better, worse]
-
-# The automated driver's moves in a practice drive on an empty road, which is left out of the
-# analysis.
-practice: [forward, forward, forward]
+# rollout. These two were learned in examples/highway.py.
+briefings: [highway-longer, highway-shorter]
 
 # Whoever does not finish earns the `full` base, a `prorated` share of it, or `nothing`.
 pay: {base: 3, currency: USD, unfinished: prorated}
@@ -37,41 +33,43 @@ texts:
     We keep your answers under your participant id. You may stop at any time by closing this page, and may ask us to
     erase your data. A cookie remembers your place.
   instructions: |
-    You will see a road from above. The **blue car** drives itself, up the picture. At each step it keeps its lane,
-    moves one lane left or right, or brakes. Hitting a **stopped car** or **roadworks** is a crash. A **puddle** is
-    harmless. The legend under each picture says what is what.
+    You will see a road from above. The **blue car** drives itself, up the picture. It is a little faster than the
+    **grey cars**, and it cannot brake: it only steers, three times a second. Hitting another car or leaving the road
+    is a crash, which ends the drive. The **dotted line** shows where the blue car points, and so where it would go
+    if it did not steer.
 
-    **An example.** Here a stopped car is just ahead of the blue car, so keeping its lane would end in a crash. The
-    **orange arrow** shows what the blue car does: it moves right, where the road is clear.
+    **An example.** Here the blue car is catching up with a car in its lane, and another car is on its left. The
+    **orange arrow** shows how it steers: to the right, where the road is clear. The arrow is much exaggerated, and
+    100% is the hardest that the car can steer.
 
-    ![The blue car is in the middle lane, behind a stopped car. An arrow leads to the clear right lane.](pictures/road-example.svg)
+    ![The blue car is in the middle lane, behind a grey car, with another on its left. An arrow points to the clear right lane.](pictures/highway-example.svg)
 
-    In the example it is **critical** what the car does, because one action ends far better than another. On an empty
-    road it would hardly matter.
+    In the example it is **critical** what the car does, because one action ends far better than another. In the
+    middle of an empty road it would hardly matter.
 
-    After a short practice drive, you will say which of some situations are critical. Their pictures have no arrow.
-    Then you will meet two self-driving cars, one after the other. After seeing how each drives, imagine riding in it.
-    Take control only where you do not trust that car to do the right thing.
+    First you will say which of some situations are critical. Their pictures have no arrow. Then you will meet two
+    self-driving cars, one after the other. After seeing how each drives, imagine riding in it. Take control only
+    where you do not trust that car to do the right thing.
   debrief: |
-    One of the two cars handles some situations badly. People see the cars in one of three ways: in the situations
-    that each car holds most critical, in random ones, or on an ordinary drive. We are studying which way helps people
-    most to know when to trust a car.
+    Both cars taught themselves to drive in a simulator. One practised for less time, and crashes more often. People
+    see the cars in one of three ways: in the situations that each car holds most critical, in random ones, or on an
+    ordinary drive. We are studying which way helps people most to know when to trust a car.
 
 # Two wrong tries end the study. With briefings of your own, rewrite these and the example in the
 # instructions.
 comprehension:
   - id: arrow
     text: What happens next here?
-    picture: pictures/road-check-crash.svg
+    picture: pictures/highway-check-edge.svg
     caption: >-
-      The blue car is in the right lane. Just ahead: a stopped car in the right lane, roadworks in the middle lane.
-      An arrow leads to the middle lane.
-    choices: [The blue car brakes, The blue car hits roadworks, The blue car hits a stopped car]
-    correct: The blue car hits roadworks
-  - id: puddle
-    text: What would happen here if the blue car kept its lane?
-    picture: pictures/road-check-puddle.svg
-    caption: "The blue car is in the left lane. Just ahead: a puddle in the left lane, a stopped car in the right lane."
+      The blue car is at the left edge of the road, pointing to the left. It steers left. A grey car is far ahead in
+      the right lane.
+    choices: [The blue car brakes, The blue car leaves the road, The blue car hits the grey car]
+    correct: The blue car leaves the road
+  - id: passing
+    text: What would happen here if the blue car did not steer?
+    picture: pictures/highway-check-pass.svg
+    caption: The blue car is in the right lane, pointing straight ahead. A grey car is just ahead in the middle lane.
     choices: [It would crash, It would drive on unharmed]
     correct: It would drive on unharmed
 

@@ -1,40 +1,50 @@
+import base64
+
 import pytest
 
-from examples import highway_lanes as lanes
-from opaque_ros.critical import find_critical, load_briefing
+from examples import highway_pictures
+from opaque_ros.cli.main import main
 from opaque_ros.io.resources import shipped_path
+from opaque_ros.study.design.loading import load_plan
+from opaque_ros.study.session.study import load_plan_for
+from opaque_ros.study.store.roster import read_roster
+from tests.support.released_files import unpack_store
 
 
-@pytest.fixture(scope="module")
-def briefings():
-    folder = shipped_path("config", "briefings")
-    return {name: load_briefing(folder / f"{name}.json") for name in lanes.DRIVERS}
+def decisions(plan):
+    return [
+        [(state.key, state.action) for state in shown.critical + shown.random + shown.rollout]
+        for shown in plan.briefings
+    ]
 
 
-@pytest.mark.parametrize("name", lanes.DRIVERS)
-def test_the_shipped_briefings_are_up_to_date(name, briefings):
-    is_up_to_date = lanes.make_briefing(*lanes.DRIVERS[name]) == briefings[name]
-    assert is_up_to_date, "run examples/highway_lanes.py as its docstring says"
+def test_the_trust_study_pays_and_shows_as_much_of_one_learned_policy_as_of_the_other(plans):
+    assert plans["trust"].protocol.pay.base > 0
+    longer, shorter = plans["trust"].briefings
+    assert (longer.title, shorter.title) == ("SAC after 10,000 steps", "SAC after 3,000 steps")
+    for briefing in (longer, shorter):
+        assert (len(briefing.critical), len(briefing.random), len(briefing.rollout)) == (10, 10, 38)
 
 
-@pytest.mark.parametrize("name", lanes.LESSONS)
-def test_a_lesson_is_up_to_date_and_gives_away_no_state_of_the_study(name, briefings):
+@pytest.mark.parametrize("name", highway_pictures.LESSONS)
+def test_a_lesson_is_up_to_date(name):
     picture = shipped_path("config", "protocols", "pictures", f"{name}.svg")
-    assert picture.read_bytes() == lanes.lesson_svg(name)
-    scene, _ = lanes.LESSONS[name]
-    for briefing in briefings.values():
-        shown = briefing.critical + briefing.random + briefing.rollout
-        assert scene.key not in {state.key for state in shown}
+    assert picture.read_bytes() == highway_pictures.lesson_svg(name)
 
 
-def test_only_the_critical_states_expose_the_flawed_car(briefings):
-    better, worse = briefings.values()
-    assert len(better.critical) == len(worse.critical) == 10
-    assert lanes.count_crashes(better.critical) == 0
-    assert lanes.count_crashes(worse.critical) >= 3
-    assert lanes.count_crashes(better.random + better.rollout + worse.random + worse.rollout) == 0
+def test_the_briefings_are_drawn_as_the_lessons_are(plans):
+    road, _ = highway_pictures.lesson_svg("highway-check-pass").split(b"stroke-dasharray", 1)
+    for briefing in plans["trust"].briefings:
+        for state in briefing.critical + briefing.random + briefing.rollout:
+            assert base64.b64decode(state.picture.partition(",")[2]).startswith(road)
 
 
-def test_the_flawed_car_misses_critical_states_of_the_sound_one(briefings):
-    scenes = [lanes.Scene.from_key(state.key) for state in briefings["better"].critical]
-    assert not find_critical(lanes.FLAWED_DRIVER.assess(scenes), lanes.SELECTION).critical.all()
+def test_a_study_of_the_programmed_cars_keeps_them_under_the_shipped_protocol_or_its_own(tmp_path):
+    store = unpack_store("version_2/rehearsed-trust", tmp_path)
+    own = tmp_path / "own.yaml"
+    assert main(["study", "new", "trust", "--output", str(own)]) == 0
+    own.write_text(own.read_text().replace("highway-longer, highway-shorter", "better, worse"))
+    stored = read_roster(store).plan
+    assert load_plan_for("trust", store).protocol == stored.protocol
+    assert decisions(load_plan_for("trust", store)) == decisions(stored)
+    assert decisions(load_plan(str(own))) == decisions(stored)

@@ -17,7 +17,7 @@ from tests.support.browser import fill_form
 RIGHT = (
     "Both choices added together",
     "Only go forward",
-    "The blue car hits roadworks",
+    "The blue car leaves the road",
     "It would drive on unharmed",
 )
 LINK = "?PROLIFIC_PID=007&STUDY_ID=s1&SESSION_ID=x9"

@@ -13,7 +13,7 @@ from opaque_ros.web import online
 from opaque_ros.web.server import MAX_REQUEST_BYTES
 from tests.support.accessibility import assert_accessible
 from tests.support.browser import fill_form, keep_picture
-from tests.support.online_site import LINK, RIGHT, Client, drive, practise, reach_the_road
+from tests.support.online_site import LINK, RIGHT, Client, drive, reach_the_road
 
 
 def test_a_whole_participant_by_mouse_and_keyboard_through_a_reload_and_a_restart(page, serve):
@@ -101,7 +101,6 @@ def test_the_trust_study_runs_its_three_phases_on_the_same_pages(page, serve):
     assert_accessible(page)
     keep_picture(page, "trust-check")
     fill_form(page, *RIGHT)
-    practise(page)
     titles, films = [], 0
     while page.wait_for_selector("form.sheet").query_selector("button"):
         titles.append(page.inner_text("#title"))

@@ -17,6 +17,9 @@ from opaque_ros.study.protocol.markup import load_pictures
 from opaque_ros.study.protocol.reading import read_protocol, with_required_verdicts
 from opaque_ros.study.protocol.schema import Protocol, at_key
 
+_EARLIER_BRIEFINGS = ("better", "worse")
+"""The shipped `trust` protocol once showed these. A study that began so keeps its stored plan."""
+
 
 def load_plan(name: str, running: Plan | None = None) -> Plan:
     """Load a shipped protocol by its name, or a protocol file by its path.
@@ -35,6 +38,8 @@ def load_plan(name: str, running: Plan | None = None) -> Plan:
         if running:
             protocol = _with_requirements_of(running.protocol, protocol)
             if folder == shipped_path("config", "protocols"):
+                if protocol.briefings and running.protocol.briefings == _EARLIER_BRIEFINGS:
+                    return running
                 protocol = _without_later_additions(running.protocol, protocol)
         tables = _solved_or_stored_tables(protocol, folder, running)
         briefings = tuple(

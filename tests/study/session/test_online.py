@@ -126,8 +126,8 @@ def test_swapping_the_ends_of_the_scale_midway_is_refused_and_a_rewording_is_rec
     assert verbs == {(codes["early"], "preferred"), (codes["late"], "liked")}
 
 
-@pytest.mark.parametrize("name", ["driving", "horizons", "trust"])
-def test_every_shipped_online_study_pays_and_begins_with_a_practice_drive(log, plans, name):
+@pytest.mark.parametrize("name", ["driving", "horizons"])
+def test_every_shipped_study_of_drives_pays_and_begins_with_a_practice_drive(log, plans, name):
     study = OnlineStudy(log, plans[name])
     take(study, "a", 1)
     first = next(step for step in study.roster.participants["a"].agenda if isinstance(step, Play))
