@@ -22,7 +22,9 @@ demo: $(VENV)/.installed-demo
 gazebo: $(GAZEBO)/.installed-demo
 	$(IN_GAZEBO) $(GAZEBO)/venv/bin/opaque demo --simulator gazebo $(ARGS)
 
+# The tests start hundreds of processes. Compiling first spares each that, wherever Python keeps no bytecode itself.
 test: $(VENV)/.installed-demo $(VENV)/.installed-test
+	$(RUN)/python -m compileall -q opaque_ros
 	$(RUN)/pytest $(PYTEST_OPTIONS)
 
 test-quick: $(VENV)/.installed-demo $(VENV)/.installed-test

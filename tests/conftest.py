@@ -19,6 +19,9 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["GZ_IP"] = "127.0.0.1"
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
+CHROMIUM_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
+"""The first is the same engine without the windows and services, which cost more than the pages."""
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
@@ -45,7 +48,7 @@ def shared():
 @pytest.fixture(scope="module")
 def browser():
     """For one module only, since `asyncio.run` fails while Playwright's event loop runs."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    chromium = next(filter(None, map(shutil.which, CHROMIUM_PROGRAMS)), None)
     if chromium is None:
         pytest.skip("Chromium is not installed")
     playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
