@@ -13,10 +13,13 @@ from opaque_ros.rig.urdf import read_description
 TALLEST = Job("red", ("blue",) * 5, ("red", "red"))
 
 
+def segments_of(rig, job):
+    return plan_route(rig, job, rig.home, holding=False).segments
+
+
 def job_motions(rig, job=TALLEST):
     """The fetch, the delivery and the withdrawal."""
-    segments = plan_route(rig, job, rig.home, holding=False).segments
-    return EmbeddedPlanner(rig).plan_motions(group_into_motions(segments))
+    return EmbeddedPlanner(rig).plan_motions(group_into_motions(segments_of(rig, job)))
 
 
 def with_continuous_base(rig, folder):

@@ -14,6 +14,7 @@ from opaque_ros.arm.planning.embedded import CollisionChecker
 from opaque_ros.arm.route import group_into_motions, plan_hop, plan_route
 from opaque_ros.errors import InputError
 from opaque_ros.rig.geometry import Box, Pose
+from tests.support.arms import segments_of
 from tests.support.patient_rig import needs
 
 pytestmark = [needs("moveit"), pytest.mark.slow]
@@ -29,10 +30,6 @@ def planner(rig):
     from opaque_ros.arm.moveit.planner import MoveItPlanner
 
     return MoveItPlanner(rig)
-
-
-def segments_of(rig, job):
-    return plan_route(rig, job, rig.home, holding=False).segments
 
 
 def assert_within_moveits_limits(rig, trajectory):

@@ -11,6 +11,7 @@ from opaque_ros.arm.route import group_into_motions, plan_route
 from opaque_ros.errors import InputError
 from opaque_ros.rig.geometry import Box
 from opaque_ros.rig.rig_file import load_rig
+from tests.support.arms import segments_of
 
 JOBS = [
     Job("red", ("red",), ()),
@@ -26,10 +27,6 @@ JOBS = [
 @pytest.fixture(scope="module")
 def planner(rig):
     return EmbeddedPlanner(rig)
-
-
-def segments_of(rig, job):
-    return plan_route(rig, job, rig.home, holding=False).segments
 
 
 def sideways_drift(path, end):
