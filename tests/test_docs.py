@@ -4,10 +4,12 @@ A page's `sh` and `python` blocks run in order, in one empty folder. A comment o
 block changes that: `<!-- not run: REASON -->` passes over it, and `<!-- file: NAME -->` saves it.
 """
 
+import json
 import os
 import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -20,7 +22,8 @@ BLOCK = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 LINK = re.compile(r"\]\((?!https?:)([^)#\s]*)(?:#([^)\s]+))?\)")
-BLOCK_TIMEOUT = 600
+READER = "from tests.support.docs_reader import follow; follow(globals())"
+PAGE_TIMEOUT = 600  # s
 
 
 def name_of(page):
@@ -69,9 +72,9 @@ def run_in_empty_folder(tmp_path):
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=BLOCK_TIMEOUT,
+            timeout=PAGE_TIMEOUT,
         )
-        assert result.returncode == 0, f"{command[-1]}\n{result.stderr}"
+        assert result.returncode == 0, result.stderr
 
     return run
 
@@ -80,20 +83,13 @@ def run_in_empty_folder(tmp_path):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(map(is_runnable, blocks_of(page)))], ids=name_of
 )
-def test_the_commands_and_python_of_a_page_run(page, tmp_path, run_in_empty_folder):
-    # A page's Python blocks share their variables, as in a notebook, so each runs after the last.
-    python_so_far = ""
-    for block in blocks_of(page):
-        code = re.sub(rf"^{block['indent']}", "", block["code"], flags=re.MULTILINE)
-        if block["directive"] == "file":
-            path = tmp_path / block["argument"]
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(code, encoding="utf-8")
-        elif block["language"] == "sh":
-            run_in_empty_folder("bash", "-e", "-c", code)
-        elif block["language"] == "python":
-            python_so_far += code
-            run_in_empty_folder(sys.executable, "-c", python_so_far)
+def test_the_commands_and_python_of_a_page_run(page, run_in_empty_folder):
+    steps = [
+        (block["language"], block["argument"], textwrap.dedent(block["code"]))
+        for block in blocks_of(page)
+        if is_runnable(block) or block["directive"] == "file"
+    ]
+    run_in_empty_folder(sys.executable, "-c", READER, json.dumps(steps))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
