@@ -118,7 +118,10 @@ class TrajectoryController:
 
     def set_point(self, now: float) -> tuple[Floats, Floats]:
         """The positions and velocities that the joints should have at `now`."""
-        positions, velocities = self._trajectory.at(np.array([self._progress_at(now)]))
+        progress = self._progress_at(now)
+        if progress > self._trajectory.duration:  # The usual case, which needs no spline.
+            return self._trajectory.positions[-1].copy(), np.zeros(len(self.joints))
+        positions, velocities = self._trajectory.at(np.array([progress]))
         return positions[0], self._scaling * velocities[0]
 
     def _progress_at(self, now: float) -> float:

@@ -13,6 +13,9 @@ from opaque_ros.sim.mujoco.model import BACKLASH, TIMESTEP, scene_spec
 from opaque_ros.sim.scene import Scene
 from opaque_ros.sim.world import SERVO_TIME_CONSTANT, BlockState, RgbImage
 
+_INVISIBLE_MOTION = 1e-6
+"""Metres or radians. Rendering is slow, so a scene that has moved no further is not drawn again."""
+
 
 class MujocoWorld:
     """A `World` that runs in this process, as fast as it is stepped, from the joints at `start`."""
@@ -34,6 +37,8 @@ class MujocoWorld:
         self._velocity_change = np.zeros(self._model.nv)
         """Of the arm's targets, since the last `advance`."""
         self._next_frame_time = 0.0
+        self._image: RgbImage | None = None
+        self._poses_drawn = np.zeros(0)
         self._carried: list[str] = []
         self._joints.place(self._data, start)
         self._data.ctrl[:] = start
@@ -75,8 +80,11 @@ class MujocoWorld:
         self._next_frame_time = self.time + 1 / self._scene.frame_rate - TIMESTEP / 2
         if self._renderer is None:
             self._renderer = self._make_renderer()
-        self._renderer.update_scene(self._data, "camera")
-        return self._renderer.render(), self.time
+        poses = np.hstack([self._data.geom_xpos, self._data.geom_xmat])
+        if self._image is None or np.abs(poses - self._poses_drawn).max() > _INVISIBLE_MOTION:
+            self._renderer.update_scene(self._data, "camera")
+            self._image, self._poses_drawn = self._renderer.render(), poses
+        return self._image, self.time
 
     def portrait(self) -> RgbImage:
         from opaque_ros.sim.mujoco.portrait import render_portrait
