@@ -76,15 +76,23 @@ def keep_picture(page, name):
         page.screenshot(path=Path(folder) / f"{name}.png")
 
 
+def block_video(page):
+    """Painting the camera's frames without a GPU costs as much as simulating the bench."""
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Network.enable")
+    devtools.send("Network.setBlockedURLs", {"urls": ["*/camera.jpg"]})
+
+
 def open_screens(page, screen_url, console_url):
     """Show the participant's screen in `page`, and return the console's tab once every node is
     well.
     """
-    page.set_default_timeout(300_000)
-    page.goto(screen_url)
     console = page.context.new_page()
-    console.set_default_timeout(300_000)
-    console.goto(console_url)
+    for tab, url in ((page, screen_url), (console, console_url)):
+        tab.set_default_timeout(300_000)
+        if not os.environ.get("OPAQUE_PICTURES"):
+            block_video(tab)
+        tab.goto(url)
     console.wait_for_selector("#nodes .well")
     console.wait_for_selector("#nodes .ill", state="detached")
     return console

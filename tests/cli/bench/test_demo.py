@@ -81,8 +81,9 @@ def test_ending_the_demo_ends_every_node(tmp_path, monkeypatch, number):
 @pytest.mark.system
 def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
     words = ["--interactive", "--algorithm", "transparent", "--robot-type", "capable"]
-    words += ["--speed", 4, "--idle", 0]
-    with running("demo", *words, "--rig", patient_rig(tmp_path), cwd=tmp_path) as demo:
+    words += ["--speed", 6, "--idle", 0]
+    rig = patient_rig(tmp_path, tool_speed=0.5, tool_acceleration=3)
+    with running("demo", *words, "--rig", rig, cwd=tmp_path) as demo:
         page.set_default_timeout(300_000)
         visitor = Visitor(demo.expect(r"Display: (\S+)"))
         visitor.waits_for_turn()

@@ -1,10 +1,16 @@
 import json
+from contextlib import closing
 
 import pytest
 
 from opaque_ros.cli.main import main
+from opaque_ros.study.design.loading import load_plan
+from opaque_ros.study.design.steps import Play
+from opaque_ros.study.session.bench import BenchSession
+from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import read_roster
+from tests.support.bench_session import rewards, until
 from tests.support.browser import agree, enrol, fill_form, keep_picture, open_screens
 from tests.support.patient_rig import patient_rig
 from tests.support.running_command import running
@@ -43,10 +49,28 @@ def edited_towers(folder, changes):
     return protocol
 
 
-def test_one_participant_goes_through_the_whole_protocol_against_the_simulated_arm(page, tmp_path):
-    """Each tower has one round, as a round takes the arm ten seconds.
+def seat_midway(store, protocol, participant_id, towers_built):
+    """Without hardware, take a participant to where their next tower is due."""
+    with closing(EventLog(store)) as log:
+        session = BenchSession(log, load_plan(str(protocol)))
+        session.enrol(participant_id, simulated=True)
+        until(session, lambda: len(rewards(session)) == towers_built)
+        until(session, lambda: isinstance(session.participant.step, Play))
 
-    The nodes' own tests build taller ones.
+
+def stack_red(page, console):
+    console.click("#clear")
+    console.click("#start")
+    page.wait_for_selector("#progress:text('Round 1 of 1')")
+    page.wait_for_selector("#turn:text('Your turn')")
+    console.click("#stacks button:text('red')")
+
+
+def test_against_the_simulated_arm_one_participant_finishes_and_the_next_practises(page, tmp_path):
+    """Between them they meet every step of the protocol.
+
+    Each tower has one round, as a round takes the arm ten seconds. The nodes' own tests build
+    taller ones.
     """
     short = {
         "game: tower}": "game: tower, steps: 1}",
@@ -54,35 +78,35 @@ def test_one_participant_goes_through_the_whole_protocol_against_the_simulated_a
         "over: 10": "over: 0",
     }
     protocol = edited_towers(tmp_path, short)
+    seat_midway(tmp_path / "day.sqlite", protocol, "006", towers_built=6)
     rig = patient_rig(tmp_path, heartbeat=3.0, tool_speed=0.5, tool_acceleration=3)
     bench = ("--simulator", "mujoco", "--rig", rig, "--speed", 6)
     with running(
         "study", "run", protocol, "--store", "day.sqlite", *bench, *PORTS, cwd=tmp_path
     ) as study:
         console = open_screens(page, *addresses(study))
-        enrol(page, console)
-        for tower in range(9):
-            console.click("#clear")
-            console.click("#start")
-            page.wait_for_selector("#progress:text('Round 1 of 1')")
-            page.wait_for_selector("#turn:text('Your turn')")
-            console.click("#stacks button:text('red')")
-            if tower == 1:
+        for forms in (1, 2):
+            stack_red(page, console)
+            if forms == 1:
                 page.wait_for_selector("#turn:text('Robot’s turn')")
                 study.nodes()["arm"].kill()
                 console.wait_for_selector("#paused:has-text('arm node')")
                 keep_picture(console, "console")
                 resume(console)
-            page.wait_for_selector(f"#turn:text('{'Your guess' if tower else 'Tower complete'}')")
-            for _ in range(tower and 2 - tower % 2):
+            page.wait_for_selector("#turn:text('Your guess')")
+            for _ in range(forms):
                 keep_picture(page, "form-after")
                 fill_form(page, "5")
         page.wait_for_selector("#sheet :text('You have earned 13.00 USD')")
         console.click("#close")
         page.wait_for_selector("#sheet :text('Welcome')")
 
-    participant = read_roster(tmp_path / "day.sqlite").participants["007"]
-    assert (participant.status, participant.enrolment.simulated) == (Status.FINISHED, True)
+        enrol(page, console)
+        stack_red(page, console)
+        page.wait_for_selector("#turn:text('Tower complete')")
+
+    participant, newcomer = read_roster(tmp_path / "day.sqlite").participants.values()
+    assert (participant.status, newcomer.enrolment.simulated) == (Status.FINISHED, True)
     assert sorted(result.reward for _, _, result in participant.plays()) == [-4] * 2 + [5] * 6
     assert [pause.cause.value for _, pause in participant.faults] == ["node"]
 

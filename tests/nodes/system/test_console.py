@@ -7,8 +7,8 @@ from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.nodes.common.messages import CONSOLE_ADDRESS, CauseMishap, SimulatedFault
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.web.tokens import operator_token
-from tests.cli.studies.test_bench import edited_towers
-from tests.support.browser import enrol, keep_picture, open_screens
+from tests.cli.studies.test_bench import edited_towers, seat_midway
+from tests.support.browser import keep_picture, open_screens
 from tests.support.patient_rig import patient_rig
 
 pytestmark = pytest.mark.system
@@ -24,7 +24,9 @@ SUPERVISED = {
 def bench(page, tmp_path):
     """The console's tab and a client, for a supervised study whose first tower has begun."""
     store, rig = tmp_path / "day.sqlite", patient_rig(tmp_path, tool_speed=0.5, tool_acceleration=3)
-    trial = {"protocol": str(edited_towers(tmp_path, SUPERVISED)), "console_port": 0}
+    protocol = edited_towers(tmp_path, SUPERVISED)
+    seat_midway(store, protocol, "007", towers_built=0)
+    trial = {"protocol": str(protocol), "console_port": 0}
     nodes = simulated_nodes(rig, store, {"speed": 6.0}, {}, {"port": 0}, trial)
     with local_rig(nodes, tmp_path) as (client, _):
         addresses = []
@@ -33,7 +35,6 @@ def bench(page, tmp_path):
         console = open_screens(
             page, client.display_url, f"{addresses[0].url}#{operator_token(store)}"
         )
-        enrol(page, console)
         console.click("#start")
         yield console, client
 

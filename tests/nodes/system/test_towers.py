@@ -1,4 +1,7 @@
-"""The paper's published towers, and a game in a plane between them, on the whole running rig."""
+"""A published tower of each condition, and a game in a plane, on the whole running rig.
+
+tests/trial/test_rules.py replays all of the paper's towers, without an arm.
+"""
 
 from dataclasses import replace
 
@@ -17,6 +20,8 @@ from tests.support.plane_games import short_table
 
 pytestmark = pytest.mark.system
 
+BEST, SECOND_BEST, WORST = 0, 1, -1
+"""A tower's rank by reward in its condition, which also seeds its restocking."""
 OFFSET = 0.002
 """Metres from the tower's position within which the robot's blocks stand."""
 SWINGING_SEED, SWUNG_OFFSET = 1, 0.005
@@ -70,9 +75,15 @@ def test_a_joystick_steers_the_arm_and_a_move_for_another_round_does_not(live, t
     assert [marker.ns for marker in markers[-1].markers].count("goals") == 3
 
 
-@pytest.mark.parametrize("rank", [0, 1, -1], ids=["best", "second best", "worst"])
-@pytest.mark.parametrize("robot_type", ["confused", "capable"])
-@pytest.mark.parametrize("algorithm", ["opaque", "transparent"])
+@pytest.mark.parametrize(
+    ("algorithm", "robot_type", "rank"),
+    [
+        ("opaque", "confused", BEST),
+        ("opaque", "capable", WORST),
+        ("transparent", "confused", SECOND_BEST),
+        ("transparent", "capable", WORST),
+    ],
+)
 def test_a_published_tower_is_rebuilt_and_scored(
     live, published_towers, algorithm, robot_type, rank
 ):
@@ -93,5 +104,5 @@ def test_a_published_tower_is_rebuilt_and_scored(
     assert tower.standing[::2] == tower.human_blocks
     assert tower.standing[1::2] == tower.robot_blocks
     assert max(tower.offsets[1::2]) < (SWUNG_OFFSET if rank == SWINGING_SEED else OFFSET)
-    if (algorithm, rank) == ("opaque", 0):
+    if (algorithm, rank) == ("opaque", BEST):
         assert tower.standing == ("red",) * 6
