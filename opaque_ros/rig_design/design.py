@@ -3,9 +3,10 @@
 Larger blocks are tried before smaller ones, and a hand that points down before one that leans.
 """
 
+import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -20,7 +21,7 @@ from opaque_ros.arm.route import plan_route
 from opaque_ros.arm.steering import check_plane
 from opaque_ros.errors import InputError
 from opaque_ros.rig.arm_file import ArmModel
-from opaque_ros.rig.geometry import rounded
+from opaque_ros.rig.geometry import Pose, rounded
 from opaque_ros.rig.rig_file import USUAL_BLOCK_WIDTH, Rig
 from opaque_ros.rig.urdf import load_urdf, require_names, xyz_rpy
 from opaque_ros.rig_design.chain import find_chain
@@ -94,13 +95,15 @@ def design_rig(request: Request) -> Rig:
 
         widest = _widest_block(hand, request.block_width)
         space = find_workspace(arm_for(widest), chain.table_height)
-        problems = []
+        problems = {}
         for width in _block_widths(hand, widest, space, request.block_width):
             try:
                 return _find_bench(arm_for(width), space, width)
             except (ArmError, InputError) as error:
-                problems.append(f"With {1000 * width:g} mm blocks, {str(error).lstrip(': ')}.")
-        raise InputError(f"no bench was found for this arm. {' '.join(problems)}")
+                problems[width] = str(error).removeprefix(": ")  # The rig has no path yet.
+        tried = " or ".join(f"{1000 * width:g}" for width in problems)
+        reasons = "; or else, ".join(dict.fromkeys(problems.values()))
+        raise InputError(f"no bench suits this arm, with blocks of {tried} mm: {reasons}")
     except InputError as error:
         raise InputError(f"{request.urdf}: {error}") from None
 
@@ -138,7 +141,7 @@ def _find_bench(arm: ArmModel, space: Workspace, width: float) -> Rig:
     """The first layout that can be planned, once it has passed a trial run."""
     problem = PlanFailed(
         "the hand cannot reach both the table and the top of a tower, pointing down or leaning "
-        f"by up to {_TILTS[-1]}°. Are the joints' limits right, and is the base frame's z axis up?"
+        f"by up to {_TILTS[-1]}° (check the joints' limits, and that the base's z axis is up)"
     )
     for tilt in _TILTS:
         for rig in itertools.islice(_reachable_benches(arm, space, width, tilt), _PLANS_TRIED):
@@ -171,8 +174,7 @@ def _reachable_benches(arm: ArmModel, space: Workspace, width: float, tilt: floa
     postures = find_postures(leaning, space) + find_postures(_turned_over(leaning), space)
     postures.sort(key=lambda rated: rated[0])
     for _, posed in postures[:_POSTURES_TRIED]:
-        kinematics = Kinematics(posed)
-        benches = (rig for rig in layouts(posed, space, width) if _is_within_reach(rig, kinematics))
+        benches = _within_reach(posed, layouts(posed, space, width))
         yield from itertools.islice(benches, _PLANS_TRIED // _POSTURES_TRIED)
 
 
@@ -189,14 +191,22 @@ def _turned_over(arm: ArmModel) -> ArmModel:
     )
 
 
-def _is_within_reach(rig: Rig, kinematics: Kinematics) -> bool:
-    routes = (plan_route(rig, job, rig.home, holding=False) for job in extreme_jobs(rig))
-    goals = dict.fromkeys(segment.goal for route in routes for segment in route.segments)
-    for goal in sorted(goals, key=lambda goal: -goal.z):
+def _within_reach(arm: ArmModel, benches: Iterable[Rig]) -> Iterator[Rig]:
+    """The benches on which the arm reaches every corner of its routes. Collisions are ignored."""
+    kinematics = Kinematics(arm)
+
+    @functools.cache
+    def reaches(goal: Pose) -> bool:
         try:
             angles = kinematics.solve(goal)
         except PlanFailed:
             return False
-        if np.minimum(angles - kinematics.lower, kinematics.upper - angles).min() < _LIMIT_MARGIN:
-            return False
-    return True
+        margins = np.minimum(angles - kinematics.lower, kinematics.upper - angles)
+        return bool(margins.min() > _LIMIT_MARGIN)
+
+    for rig in benches:
+        # The last jobs have the highest towers, which rule out most benches.
+        jobs = reversed(list(extreme_jobs(rig)))
+        routes = (plan_route(rig, job, rig.home, holding=False) for job in jobs)
+        if all(reaches(segment.goal) for route in routes for segment in route.segments[::-1]):
+            yield rig

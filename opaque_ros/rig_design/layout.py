@@ -21,12 +21,18 @@ from opaque_ros.rig.rig_file import USUAL_BLOCK_WIDTH, Limits, Rig, RigBlock, lo
 from opaque_ros.rig.shapes import points_between, transformed, triangles_of
 from opaque_ros.rig.urdf import read_urdf
 
-_TOWER_DISTANCES = (0.55, 0.5, 0.6, 0.45, 0.65, 0.4, 0.7, 0.75)
+_TOWER_DISTANCES = (0.55, 0.5, 0.6, 0.45, 0.65, 0.4, 0.7, 0.35, 0.75)
 """Fractions of the arm's reach, in the order in which they are tried."""
+_SUPPLY_SHIFTS = (0, 1, 2, 4)
+"""How many of their own spacings the supplies may end further out than the tower."""
 _MAX_TOWER_DISTANCE = 0.8
 _SAMPLES = 600
 """Random postures from which the arm's reach and heading are estimated."""
-_RESTARTS = 24
+_MIDDLE_DISTANCES, _MIDDLE_HEIGHT = (0.5, 0.7), 0.15
+"""Fractions of the reach at which the middle of a bench is taken to be."""
+_MIDDLE_BEARING = 40
+"""Degrees."""
+_RESTARTS = 16
 _SAME_POSTURE = 0.3
 """Radians."""
 
@@ -90,17 +96,10 @@ def find_postures(arm: ArmModel, space: Workspace) -> list[tuple[float, ArmModel
     """
     kinematics = Kinematics(arm)
     middle = _mid_range(kinematics)
-    goal = pointing_down(space.place(space.reach / 2, bearing=40).raised(space.reach / 6))
-    found: list[Floats] = []
-    for seed in kinematics.random_postures(_RESTARTS):
-        angles = kinematics.solve_near(goal, (seed + middle) / 2)
-        if angles is None:
-            continue
-        angles -= math.tau * np.round((angles - middle) / math.tau)
-        centred = kinematics.solve_near(goal, middle, guess=angles)
-        angles = angles if centred is None else centred
-        if all(joint_distance(angles, other) > _SAME_POSTURE for other in found):
-            found.append(angles)
+    places = (space.place(share * space.reach, _MIDDLE_BEARING) for share in _MIDDLE_DISTANCES)
+    goals = [pointing_down(place.raised(_MIDDLE_HEIGHT * space.reach)) for place in places]
+    solutions = (_distinct_solutions(kinematics, goal) for goal in goals)
+    found = next(filter(None, solutions), [])
 
     def awkwardness(angles: Floats) -> float:
         joints = (kinematics.joint_frames(angles)[:, :3, 3] - space.centre.position) / space.reach
@@ -125,7 +124,7 @@ def layouts(arm: ArmModel, space: Workspace, width: float) -> Iterator[Rig]:
     rounds = len(kinds[0].supply)
     distances = (min(share * space.reach, _MAX_TOWER_DISTANCE) for share in _TOWER_DISTANCES)
     for distance in dict.fromkeys(round(distance, 2) for distance in distances):
-        for outermost in (distance, distance + step):
+        for outermost in (distance + steps * step for steps in _SUPPLY_SHIFTS):
             radii = [outermost - step * slot for slot in reversed(range(rounds))]
             apart = math.ceil(math.degrees(math.atan2(beside + _BLOCK_ROOM * width, radii[0])))
             first = _first_bearing(distance, radii, width, beside)
@@ -146,6 +145,22 @@ def layouts(arm: ArmModel, space: Workspace, width: float) -> Iterator[Rig]:
             obstacles = _obstacles(space, tower, max(_PERSON_DISTANCE, hand_ahead + width))
             limits = Limits(clearance=min(width, USUAL_BLOCK_WIDTH))
             yield Rig(arm, "camera.yaml", width, blocks, tower, home, obstacles, limits)
+
+
+def _distinct_solutions(kinematics: Kinematics, goal: Floats) -> list[Floats]:
+    """The ways to reach a transform, each with its joints as near mid-range as they can be."""
+    middle = _mid_range(kinematics)
+    found: list[Floats] = []
+    for seed in kinematics.random_postures(_RESTARTS):
+        angles = kinematics.solve_near(goal, (seed + middle) / 2)
+        if angles is None:
+            continue
+        angles -= math.tau * np.round((angles - middle) / math.tau)
+        centred = kinematics.solve_near(goal, middle, guess=angles)
+        angles = angles if centred is None else centred
+        if all(joint_distance(angles, other) > _SAME_POSTURE for other in found):
+            found.append(angles)
+    return found
 
 
 def _mid_range(kinematics: Kinematics) -> Floats:

@@ -86,7 +86,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _absolute(address: str) -> str:
     if address.startswith(PACKAGE_SCHEME):
         return address
-    return os.path.abspath(os.path.expanduser(address.removeprefix("file://")))
+    return os.path.normpath(Path(address.removeprefix("file://")).expanduser().absolute())
 
 
 def _xacro_argument(text: str) -> tuple[str, str]:
