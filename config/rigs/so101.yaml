@@ -55,3 +55,5 @@ limits:
   tool_acceleration: 0.75
   # Kept above the blocks while traversing.
   clearance: 0.02
+  # Seconds by which the camera's stamps lag. `opaque check --measure-delay --accept-lag` sets it.
+  camera_lag: 0

@@ -53,3 +53,5 @@ limits:
   tool_acceleration: 1.5
   # Kept above the blocks while traversing.
   clearance: 0.04
+  # Seconds by which the camera's stamps lag. `opaque check --measure-delay --accept-lag` sets it.
+  camera_lag: 0

@@ -116,14 +116,17 @@ def joint_transform(joint: Element, position: float) -> Floats:
     return read_origin(joint) @ motion
 
 
-def link_poses(robot: Element, positions: Mapping[str, float]) -> dict[str, Floats]:
-    """Each link's 4×4 transform in the root link's frame, with the joints at `all_positions`."""
+def link_poses(
+    robot: Element, positions: Mapping[str, float], frame: str = ""
+) -> dict[str, Floats]:
+    """Each link's 4×4 transform in the link `frame` or the root, at `all_positions`."""
     complete = all_positions(robot, positions)
     poses = {root_link(robot): np.eye(4)}
     for joint in joints_from_root(robot):
         transform = joint_transform(joint, complete[joint.attrib["name"]])
         poses[link_of(joint, "child")] = poses[link_of(joint, "parent")] @ transform
-    return poses
+    to_frame = np.linalg.inv(poses[frame]) if frame else np.eye(4)
+    return {link: to_frame @ pose for link, pose in poses.items()}
 
 
 def hand_links(robot: Element, arm: ArmModel) -> list[str]:

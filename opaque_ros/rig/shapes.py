@@ -8,7 +8,7 @@ import functools
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -63,18 +63,32 @@ def surfaces(shape: Element) -> list[Surface]:
 
 
 def triangles_of(shapes: list[Element]) -> Floats:
-    """The triangles of all of these shapes of one link."""
+    """The triangles of all of these shapes, each in its own link's frame."""
     parts = [surface.triangles for shape in shapes for surface in surfaces(shape)]
     return np.concatenate([np.empty((0, 3, 3)), *parts])
 
 
+def link_triangles(robot: Element, poses: Mapping[str, Floats], links: Collection[str]) -> Floats:
+    """The collision shapes of these links, with each link at its pose."""
+    placed = [
+        transformed(poses[name], triangles_of(link.findall("collision")))
+        for link in robot.findall("link")
+        if (name := link.attrib["name"]) in links
+    ]
+    return np.concatenate([np.empty((0, 3, 3)), *placed])
+
+
 def transformed(transform: Floats, points: Floats) -> Floats:
-    return points @ transform[:3, :3].T + transform[:3, 3]
+    """Points or triangles, moved by a 4×4 transform."""
+    moved = points.reshape(-1, 3) @ transform[:3, :3].T + transform[:3, 3]
+    return moved.reshape(points.shape)
 
 
 def points_between(triangles: Floats, axis: Floats, low: float, high: float) -> Floats:
     """The corners of what lies from `low` to `high` along `axis`, with those that the cuts make."""
-    starts, ends = triangles.reshape(-1, 3), np.roll(triangles, 1, axis=1).reshape(-1, 3)
+    levels = (triangles.reshape(-1, 3) @ axis).reshape(-1, 3).T
+    within = triangles[(np.maximum.reduce(levels) >= low) & (np.minimum.reduce(levels) <= high)]
+    starts, ends = within.reshape(-1, 3), np.roll(within, 1, axis=1).reshape(-1, 3)
     start_levels, end_levels = starts @ axis, ends @ axis
     points = [starts[(low <= start_levels) & (start_levels <= high)]]
     for level in filter(np.isfinite, (low, high)):
@@ -103,15 +117,14 @@ def convex_pieces(triangles: Floats, axis: Floats) -> list[Floats]:
         return float(ConvexHull(piece, qhull_options="QJ").volume) if len(piece) else 0.0
 
     def divide(low: float, high: float) -> list[Floats]:
-        within = triangles[(tops >= low) & (bottoms <= high)]
-        whole = hull_points(points_between(within, axis, low, high))
+        whole = hull_points(points_between(triangles, axis, low, high))
         if high - low < 2 * _THINNEST_PIECE:
             return [whole]
         parts = divide(low, (low + high) / 2) + divide((low + high) / 2, high)
         return parts if sum(map(volume, parts)) < _WORTHWHILE_CUT * volume(whole) else [whole]
 
-    bottoms, tops = (triangles @ axis).min(axis=1), (triangles @ axis).max(axis=1)
-    return [piece for piece in divide(bottoms.min(), tops.max()) if len(piece)]
+    levels = triangles.reshape(-1, 3) @ axis
+    return [piece for piece in divide(levels.min(), levels.max()) if len(piece)]
 
 
 def _primitive_points(geometry: Element) -> Floats:

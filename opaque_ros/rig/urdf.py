@@ -84,8 +84,8 @@ def load_urdf(
 ) -> Element:
     """A well-formed URDF, with absolute mesh paths. Raises as `read_description` does.
 
-    A link that has only visual shapes is given them as collision shapes too. It would otherwise
-    pass through everything.
+    A rigid part that has only visual shapes is given them as collision shapes too. It would
+    otherwise pass through everything.
     """
     robot = read_description(address, xacro_arguments, package_path)
     check_urdf(robot, address)
@@ -97,12 +97,14 @@ def load_urdf(
         candidates = [path.parent / file, path.parent.parent / file]
         mesh.set("filename", str(next(filter(Path.is_file, candidates), candidates[0])))
 
+    part_of = rigid_parts(robot)
+    solid = {part_of[link.attrib["name"]] for link in robot.findall("link[collision]")}
     for link in robot.findall("link"):
         for mesh in link.findall("visual/geometry/mesh"):
             with suppress(MissingComponent):  # It is only for looking at.
                 make_absolute(mesh)
-        if link.find("collision") is None:
-            for visual in filter(is_at_hand, link.findall("visual")):
+        if part_of[link.attrib["name"]] not in solid:
+            for visual in filter(_is_at_hand, link.findall("visual")):
                 shape = (copy.deepcopy(part) for part in visual if part.tag != "material")
                 SubElement(link, "collision").extend(shape)
         for mesh in link.findall("collision/geometry/mesh"):
@@ -110,7 +112,7 @@ def load_urdf(
     return robot
 
 
-def is_at_hand(visual: Element) -> bool:
+def _is_at_hand(visual: Element) -> bool:
     """Whether a shape is a primitive, or a mesh whose file exists."""
     mesh = visual.find("geometry/mesh")
     return mesh is None or Path(mesh.attrib["filename"]).is_file()
@@ -212,6 +214,17 @@ def add_fixed_link(robot: Element, name: str, parent: str, child: str, at: Float
     SubElement(joint, "parent", link=parent)
     SubElement(joint, "child", link=child)
     set_origin(joint, at)
+
+
+def rigid_parts(robot: Element) -> dict[str, str]:
+    """For each link, the one nearest the root of those to which it is fixed."""
+    fixed = robot.findall("joint[@type='fixed']")
+    parents = {link_of(joint, "child"): link_of(joint, "parent") for joint in fixed}
+
+    def first(link: str) -> str:
+        return first(parents[link]) if link in parents else link
+
+    return {link.attrib["name"]: first(link.attrib["name"]) for link in robot.findall("link")}
 
 
 def root_link(robot: Element) -> str:

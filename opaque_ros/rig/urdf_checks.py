@@ -29,7 +29,6 @@ _NUMBERS = {
     "capsule": {"radius": 1, "length": 1},
     "sphere": {"radius": 1},
     "mesh": {"scale": 3},
-    "color": {"rgba": 4},
 }
 """How many numbers each attribute of each tag holds."""
 
@@ -41,7 +40,7 @@ def check_urdf(robot: Element, source: object) -> None:
     links, joints = (_by_name(robot, tag, source) for tag in ("link", "joint"))
     if not 0 < len(links) <= MAX_LINKS:
         raise InputError(f"{source}: it has {len(links)} links, and may have 1 to {MAX_LINKS}")
-    for element in (*links.values(), *joints.values(), *robot.findall("material")):
+    for element in (*links.values(), *joints.values()):
         try:
             _check_numbers(element)
             if element.tag == "joint":

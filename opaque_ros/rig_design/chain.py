@@ -1,13 +1,14 @@
 """Finds the arm in a URDF: the joints that carry the tool, and the frame that they stand on."""
 
+import math
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from opaque_ros.errors import InputError
-from opaque_ros.rig.links import chain, is_moving, link_poses, mimics
-from opaque_ros.rig.shapes import transformed, triangles_of
+from opaque_ros.rig.links import chain, is_moving, joint_range, link_poses, mimics
+from opaque_ros.rig.shapes import link_triangles
 from opaque_ros.rig.urdf import link_of, read_origin, root_link
 
 MIN_JOINTS, MAX_JOINTS = 5, 7
@@ -51,6 +52,9 @@ def _check_joints(robot: Element, joints: list[Element], tool_frame: str) -> Non
     coupled_names = {*coupled, *(mimic.source for mimic in coupled.values())}
     names = [joint.attrib["name"] for joint in joints]
     for index, (joint, name) in enumerate(zip(joints, names, strict=True)):
+        lower, upper = joint_range(joint)
+        if lower == upper:
+            raise InputError(f"{name} cannot move: its <limit> has {lower:g} as lower and upper")
         if _rotates(joint) and name not in coupled_names:
             continue
         kind = "coupled to another joint" if _rotates(joint) else joint.get("type")
@@ -91,13 +95,8 @@ def _find_base(robot: Element, first_joint: Element) -> str:
 
 
 def _foot_height(robot: Element, base_frame: str, first_joint: Element) -> float:
-    poses = link_poses(robot, {})
-    mounting = chain(robot, base_frame, link_of(first_joint, "parent"))
+    """The lowest point of the base, and of the link that turns on it."""
+    mounting = chain(robot, base_frame, link_of(first_joint, "child"))
     foot = {base_frame, *(link_of(joint, "child") for joint in mounting)}
-    lowest = 0.0
-    for link in robot.findall("link"):
-        if (name := link.attrib["name"]) in foot:
-            to_base = np.linalg.inv(poses[base_frame]) @ poses[name]
-            corners = transformed(to_base, triangles_of(link.findall("collision")))
-            lowest = corners[..., 2].min(initial=lowest)
-    return float(lowest) if lowest > -_MAX_FOOT_DEPTH else 0.0
+    lowest = link_triangles(robot, link_poses(robot, {}, base_frame), foot)[..., 2].min(initial=0)
+    return math.floor(round(lowest * 1e4, 2)) / 1e4 if lowest > -_MAX_FOOT_DEPTH else 0.0

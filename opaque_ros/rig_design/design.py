@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from xml.etree.ElementTree import Element
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -22,30 +23,30 @@ from opaque_ros.arm.steering import check_plane
 from opaque_ros.errors import InputError
 from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.rig.geometry import Pose, rounded
-from opaque_ros.rig.rig_file import USUAL_BLOCK_WIDTH, Rig
+from opaque_ros.rig.rig_file import Rig
+from opaque_ros.rig.shapes import triangles_of
 from opaque_ros.rig.urdf import load_urdf, require_names, xyz_rpy
-from opaque_ros.rig_design.chain import find_chain
+from opaque_ros.rig_design.chain import Chain, find_chain
 from opaque_ros.rig_design.hand import Hand
 from opaque_ros.rig_design.layout import Workspace, find_postures, find_workspace, layouts
 from opaque_ros.rig_design.trial_run import try_out
 
-MIN_BLOCK_WIDTH = 0.012
-"""Metres."""
-
+_BLOCK_MILLIMETRES = (*range(40, 10, -2), *range(42, 72, 2))
+"""The widths of blocks, in the order of preference."""
 _MIN_OPENING = 1.75
 _MAX_CLOSED_GAP = 0.7
 _MIN_REACH = 20
 """In block widths: the room for a block that was set down by hand, the gap that still lets the
 gripper press, and the arm's reach."""
-_REACH_RANGE = (0.2, 3.0)
-"""Metres. An arm outside it was probably described in another unit."""
 _BLOCK_SCALES = (1.0, 0.8, 0.6)
 _PLANE_SCALES = (1.0, 0.8, 0.6, 0.45, 0.3)
 _TILTS = (0, 15, 30, 40, 50, 60, 70)
 """Degrees."""
 _POSTURES_TRIED = 4
-_PLANS_TRIED = 12
-"""For each tilt, of the benches that are within reach."""
+_BENCHES_TRIED = 3
+"""For each posture at each tilt, of those within reach."""
+_TRIAL_RUNS = 2
+"""That may fail, for each width of block."""
 _LIMIT_MARGIN = 0.08
 """Radians that every joint keeps from its limits, so that the poses can be corrected."""
 _BRAKING = 5.0
@@ -75,88 +76,100 @@ def design_rig(request: Request) -> Rig:
     frames = [frame for frame in (request.tool_frame, request.base_frame) if frame is not None]
     require_names(robot, "link", frames, request.urdf)
     try:
-        chain = find_chain(robot, request.tool_frame, request.base_frame)
-        hand = Hand(robot, chain.joints[-1], request.tool_frame, request.gripper_joints)
-
-        def arm_for(width: float) -> ArmModel:
-            gripper, grasp = hand.fitted_to(width)
-            return ArmModel(
-                urdf=request.urdf,
-                xacro=request.xacro,
-                package_path=request.package_path,
-                joints=chain.joints,
-                base_frame=chain.base_frame,
-                tool_frame=request.tool_frame,
-                posture=(0.0,) * len(chain.joints),
-                braking=dict.fromkeys(chain.joints, _BRAKING),
-                gripper=gripper,
-                grasp=grasp,
-            )
-
-        widest = _widest_block(hand, request.block_width)
-        space = find_workspace(arm_for(widest), chain.table_height)
-        problems = {}
-        for width in _block_widths(hand, widest, space, request.block_width):
-            try:
-                return _find_bench(arm_for(width), space, width)
-            except (ArmError, InputError) as error:
-                problems[width] = str(error).removeprefix(": ")  # The rig has no path yet.
-        tried = " or ".join(f"{1000 * width:g}" for width in problems)
-        reasons = "; or else, ".join(dict.fromkeys(problems.values()))
-        raise InputError(f"no bench suits this arm, with blocks of {tried} mm: {reasons}")
+        return _design(robot, request)
     except InputError as error:
         raise InputError(f"{request.urdf}: {error}") from None
 
 
-def _widest_block(hand: Hand, asked: float | None) -> float:
-    """The widest block, up to the usual one or the one asked for, that the gripper can take."""
-    millimetres = range(round(1000 * USUAL_BLOCK_WIDTH), round(1000 * MIN_BLOCK_WIDTH) - 1, -2)
-    for width in [asked] if asked else [length / 1000 for length in millimetres]:
-        narrowest, widest = hand.gap_range(width)
-        if narrowest <= _MAX_CLOSED_GAP * width and widest >= _MIN_OPENING * width - 1e-6:
-            return width
-    raise InputError(
-        f"the gripper's gap goes from {1000 * max(narrowest, 0):.0f} to {1000 * widest:.0f} mm, "
-        f"which suits no block of {1000 * width:g} mm{'' if asked else ' or more'}: it must close "
-        f"to {_MAX_CLOSED_GAP} and open to {_MIN_OPENING} times a block's width"
+def _design(robot: Element, request: Request) -> Rig:
+    triangles_of(robot.findall("link/collision"))  # A missing mesh is refused before the search.
+    chain = find_chain(robot, request.tool_frame, request.base_frame)
+    hand = Hand(robot, chain.joints[-1], request.tool_frame, request.gripper_joints)
+    first = _first_block_width(hand, request.block_width)
+    space = find_workspace(_arm(request, chain, hand, first), chain.table_height)
+    problems = {}
+    for width in [first] if request.block_width else _block_widths(hand, first, space):
+        try:
+            return _find_bench(_arm(request, chain, hand, width), space, width)
+        except (ArmError, InputError) as error:
+            problems[width] = str(error).removeprefix(": ")  # The rig has no path to name yet.
+    tried = " or ".join(f"{1000 * width:g}" for width in problems)
+    reason = next(iter(problems.values()))
+    raise InputError(f"no bench suits this arm, with blocks of {tried} mm: {reason}")
+
+
+def _arm(request: Request, chain: Chain, hand: Hand, block_width: float) -> ArmModel:
+    """The arm with its gripper fitted to the blocks. Its posture and tilt are yet to be found."""
+    gripper, grasp = hand.fitted_to(block_width)
+    return ArmModel(
+        urdf=request.urdf,
+        xacro=request.xacro,
+        package_path=request.package_path,
+        joints=chain.joints,
+        base_frame=chain.base_frame,
+        tool_frame=request.tool_frame,
+        posture=(0.0,) * len(chain.joints),
+        braking=dict.fromkeys(chain.joints, _BRAKING),
+        gripper=gripper,
+        grasp=grasp,
     )
 
 
-def _block_widths(hand: Hand, widest: float, space: Workspace, asked: float | None) -> list[float]:
-    if not _REACH_RANGE[0] <= space.reach <= _REACH_RANGE[1]:
-        raise InputError(
-            f"the arm reaches {space.reach:.3g} m, and a bench needs {_REACH_RANGE[0]:g} to "
-            f"{_REACH_RANGE[1]:g} m. Are its lengths in metres?"
-        )
-    if asked:
-        return [asked]
-    largest = min(widest, space.reach / _MIN_REACH)
-    even = (2 * math.floor(500 * scale * largest + 1e-6) / 1000 for scale in _BLOCK_SCALES)
-    widths = dict.fromkeys(max(width, MIN_BLOCK_WIDTH) for width in even)
-    gripped = [width for width in widths if hand.gap_range(width)[0] <= _MAX_CLOSED_GAP * width]
-    return gripped or [widest]
+def _first_block_width(hand: Hand, asked: float | None) -> float:
+    """The width asked for, or the one nearest the usual that the gripper can take."""
+    for width in [asked] if asked else [length / 1000 for length in _BLOCK_MILLIMETRES]:
+        if _suits(hand, width):
+            return width
+    smallest, largest = min(_BLOCK_MILLIMETRES), max(_BLOCK_MILLIMETRES)
+    blocks = f"{1000 * asked:g}" if asked else f"{smallest} to {largest}"
+    closed, opened = (1000 * max(gap, 0) for gap in hand.gap_range(asked or smallest / 1000))
+    raise InputError(
+        f"the gripper's gap goes from {closed:.0f} to {opened:.0f} mm, which suits no block of "
+        f"{blocks} mm: it must close to {_MAX_CLOSED_GAP} and open to {_MIN_OPENING} times a "
+        "block's width"
+    )
+
+
+def _suits(hand: Hand, width: float) -> bool:
+    closed, opened = hand.gap_range(width)
+    return closed <= _MAX_CLOSED_GAP * width and round(opened - _MIN_OPENING * width, 6) >= 0
+
+
+def _block_widths(hand: Hand, first: float, space: Workspace) -> Iterator[float]:
+    """A few widths to try, from the largest that suits both the gripper and the arm's reach."""
+    largest = min(first, space.reach / _MIN_REACH)
+    even = (2 * math.floor(round(500 * scale * largest, 6)) for scale in _BLOCK_SCALES)
+    widths = [max(length, min(_BLOCK_MILLIMETRES)) / 1000 for length in even]
+    if not _suits(hand, widths[0]):  # The gripper cannot close on what the reach asks for.
+        widths = [first]
+    return (width for width in dict.fromkeys(widths) if _suits(hand, width))
 
 
 def _find_bench(arm: ArmModel, space: Workspace, width: float) -> Rig:
-    """The first layout that can be planned, once it has passed a trial run."""
-    problem = PlanFailed(
-        "the hand cannot reach both the table and the top of a tower, pointing down or leaning "
-        f"by up to {_TILTS[-1]}° (check the joints' limits, and that the base's z axis is up)"
-    )
+    """The first layout that can be planned, and that passes a trial run."""
+    problems: list[ArmError | InputError] = []
+    trial_runs = 0
     for tilt in _TILTS:
-        for rig in itertools.islice(_reachable_benches(arm, space, width, tilt), _PLANS_TRIED):
-            checker = CollisionChecker(rig.arm)
-            planner = EmbeddedPlanner(rig, checker)
+        for rig in _reachable_benches(arm, space, width, tilt):
             try:
+                checker = CollisionChecker(rig.arm)
+                planner = EmbeddedPlanner(rig, checker)
                 for job in extreme_jobs(rig):
                     planner.plan(plan_route(rig, job, rig.home, holding=False).segments)
-            except PlanFailed as error:
-                problem = error
-                continue
-            rig = replace(rig, arm=replace(rig.arm, never_collide=tuple(checker.overlapping)))
-            try_out(rig)
-            return _with_plane(rig, planner)
-    raise problem
+                trial_runs += 1
+                try_out(rig)
+                checked = replace(rig.arm, never_collide=tuple(checker.overlapping))
+                return _with_plane(replace(rig, arm=checked), planner)
+            except (ArmError, InputError) as error:
+                problems.append(error)
+                if trial_runs == _TRIAL_RUNS:
+                    raise
+    if problems:
+        raise problems[0]
+    raise PlanFailed(
+        "the hand cannot reach both the table and the top of a tower, pointing down or leaning by "
+        f"up to {_TILTS[-1]}°. Check the joints' limits, and that the base frame's z axis is up"
+    )
 
 
 def _with_plane(rig: Rig, planner: EmbeddedPlanner) -> Rig:
@@ -175,7 +188,7 @@ def _reachable_benches(arm: ArmModel, space: Workspace, width: float, tilt: floa
     postures.sort(key=lambda rated: rated[0])
     for _, posed in postures[:_POSTURES_TRIED]:
         benches = _within_reach(posed, layouts(posed, space, width))
-        yield from itertools.islice(benches, _PLANS_TRIED // _POSTURES_TRIED)
+        yield from itertools.islice(benches, _BENCHES_TRIED)
 
 
 def _turned_over(arm: ArmModel) -> ArmModel:

@@ -5,6 +5,7 @@ its range, and the gap is the free distance between the two jaws' shapes near th
 Lengths are metres.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -39,7 +40,7 @@ _TOLERANCE = 0.1
 
 _EFFORT = 20.0
 """Newtons."""
-_STEPS = 40
+_STEPS = 32
 """Positions at which the gap is measured."""
 _GAPS_KEPT = 8
 _STRAIGHT = 0.0002
@@ -98,6 +99,7 @@ class Hand:
         if len(self._driven) == 2:
             self._couple_second_finger()
         self._low_jaw, self._high_jaw, self._fixed_jaw = self._find_jaws()
+        self._stroke = functools.cache(self._measure_stroke)
 
     def gap_range(self, block_width: float) -> tuple[float, float]:
         """How far it closes and opens, round the top of a block of this width."""
@@ -170,9 +172,8 @@ class Hand:
     def _poses(self, position: float) -> dict[str, Floats]:
         """Each link's transform in the hand's axes, with the drive at `position`."""
         positions = {name: scale * position + at for name, (scale, at) in self._followers.items()}
-        poses = link_poses(self._robot, {self._driven[0]: position, **positions})
-        to_hand = self._axes @ np.linalg.inv(poses[self._tool_frame])
-        return {link: to_hand @ poses[link] for link in self._triangles}
+        poses = link_poses(self._robot, {self._driven[0]: position, **positions}, self._tool_frame)
+        return {link: self._axes @ poses[link] for link in self._triangles}
 
     def _shapes(self, links: Sequence[str], poses: dict[str, Floats]) -> Floats:
         shapes = [transformed(poses[link], self._triangles[link]) for link in links]
@@ -241,14 +242,17 @@ class Hand:
         palm = [link for link in self._triangles if link not in moving]
         has_palm = any(self._triangles[link].size for link in palm)
         if not all(jaws) and not (any(jaws) and has_palm):
-            raise self._no_gap()
+            raise InputError(
+                f"{self._driven[0]} opens no gap between two jaws. A gripper needs two fingers "
+                "that close on each other, or one that closes on a fixed jaw, each with its shapes"
+            )
         middle = sum(self._range) / 2
         low, high = sorted((jaw or palm for jaw in jaws), key=lambda jaw: self._tip_y(jaw, middle))
         return low, high, (high is palm) - (low is palm)
 
     # The gap
 
-    def _stroke(self, block_width: float) -> list[_Opening]:
+    def _measure_stroke(self, block_width: float) -> list[_Opening]:
         """Openings from closed to the widest, with rising gaps."""
         reach = (_GRIP_DEPTH + _TIP_LENGTH) * block_width
         positions = np.linspace(*self._range, _STEPS + 1).tolist()
@@ -264,8 +268,6 @@ class Hand:
                 stroke = [opening]
             elif opening.gap > stroke[-1].gap + _STRAIGHT / 10:
                 stroke.append(opening)
-        if len(stroke) < 2:
-            raise self._no_gap()
         return stroke
 
     def _opening(self, position: float, reach: float) -> _Opening:
@@ -278,12 +280,6 @@ class Hand:
         narrower = min(low[:, 0], high[:, 0], key=np.ptp)
         middle = (narrower.min() + narrower.max()) / 2
         return _Opening(position, low[:, 1].max(), high[:, 1].min(), tip, middle)
-
-    def _no_gap(self) -> InputError:
-        return InputError(
-            f"{self._driven[0]} opens no gap between two jaws. A gripper needs two fingers that "
-            "close on each other, or one that closes on a fixed jaw, each with its shapes"
-        )
 
 
 def _driven_joints(robot: Element, links: list[str], named: Sequence[str]) -> tuple[str, ...]:

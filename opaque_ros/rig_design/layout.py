@@ -13,14 +13,16 @@ import numpy as np
 
 from opaque_ros.arm.kinematics import Kinematics, pointing_down
 from opaque_ros.arm.trajectory import Floats, joint_distance
+from opaque_ros.errors import InputError
 from opaque_ros.games.builtin.tower import Size
 from opaque_ros.rig.arm_file import GRASP_FRAME, ArmModel
 from opaque_ros.rig.geometry import Box, Pose, rounded
 from opaque_ros.rig.links import hand_links, link_poses
-from opaque_ros.rig.rig_file import USUAL_BLOCK_WIDTH, Limits, Rig, RigBlock, load_rig
-from opaque_ros.rig.shapes import points_between, transformed, triangles_of
+from opaque_ros.rig.rig_file import Limits, Rig, RigBlock, load_rig
+from opaque_ros.rig.shapes import link_triangles, points_between
 from opaque_ros.rig.urdf import read_urdf
 
+_REACH_RANGE = (0.2, 3.0)
 _TOWER_DISTANCES = (0.55, 0.5, 0.6, 0.45, 0.65, 0.4, 0.7, 0.35, 0.75)
 """Fractions of the arm's reach, in the order in which they are tried."""
 _SUPPLY_SHIFTS = (0, 1, 2, 4)
@@ -28,6 +30,10 @@ _SUPPLY_SHIFTS = (0, 1, 2, 4)
 _MAX_TOWER_DISTANCE = 0.8
 _SAMPLES = 600
 """Random postures from which the arm's reach and heading are estimated."""
+_ALL_ROUND = 1.9 * math.pi
+"""Radians of range with which a first joint can face any way."""
+_ONE_SIDED = 0.25
+"""How far those postures must agree on a direction, from 0 to 1, for the arm to have a front."""
 _MIDDLE_DISTANCES, _MIDDLE_HEIGHT = (0.5, 0.7), 0.15
 """Fractions of the reach at which the middle of a bench is taken to be."""
 _MIDDLE_BEARING = 40
@@ -74,7 +80,11 @@ class Workspace:
 
 
 def find_workspace(arm: ArmModel, table_height: float) -> Workspace:
-    """An arm faces +x, unless its first joint cannot turn all round and is centred elsewhere."""
+    """An arm faces +x, unless its first joint cannot turn all round and is centred elsewhere.
+
+    Raises:
+        InputError: when the arm is too small or too large to be in metres.
+    """
     kinematics = Kinematics(arm)
     postures = kinematics.random_postures(_SAMPLES)
     x, y, _ = kinematics.joint_frames(postures[0])[0, :3, 3].tolist()
@@ -83,10 +93,16 @@ def find_workspace(arm: ArmModel, table_height: float) -> Workspace:
     outward = tools[:, 0, 3] - x + 1j * (tools[:, 1, 3] - y)
     working = (tools[:, 2, 2] < 0) & (tools[:, 2, 3] > table_height)
     side = outward[working].sum() / (np.abs(outward[working]).sum() or 1)
-    turns_round = kinematics.upper[0] - kinematics.lower[0] > 1.5 * math.pi
-    faces = 0 if turns_round or abs(side) < 0.25 else round(np.angle(side, deg=True) / 90)
+    turns_round = kinematics.upper[0] - kinematics.lower[0] > _ALL_ROUND
+    faces = 0 if turns_round or abs(side) < _ONE_SIDED else round(np.angle(side, deg=True) / 90)
     centre = Pose(rounded(x), rounded(y), rounded(table_height), 90.0 * faces)
-    return Workspace(centre, float(np.abs(outward).max()))
+    reach = float(np.abs(outward).max())
+    if not _REACH_RANGE[0] <= reach <= _REACH_RANGE[1]:
+        raise InputError(
+            f"the arm reaches {reach:.3g} m, and a bench needs {_REACH_RANGE[0]:g} to "
+            f"{_REACH_RANGE[1]:g} m. Are its lengths in metres?"
+        )
+    return Workspace(centre, reach)
 
 
 def find_postures(arm: ArmModel, space: Workspace) -> list[tuple[float, ArmModel]]:
@@ -143,7 +159,7 @@ def layouts(arm: ArmModel, space: Workspace, width: float) -> Iterator[Rig]:
             over_supplies = space.place(radii[0], first + apart, left).raised(_HOME_HEIGHT * width)
             home = arm.gripper.around(over_supplies, width)
             obstacles = _obstacles(space, tower, max(_PERSON_DISTANCE, hand_ahead + width))
-            limits = Limits(clearance=min(width, USUAL_BLOCK_WIDTH))
+            limits = Limits(clearance=width)
             yield Rig(arm, "camera.yaml", width, blocks, tower, home, obstacles, limits)
 
 
@@ -176,17 +192,10 @@ def _room_for_hand(arm: ArmModel, width: float) -> tuple[float, float, float]:
     """
     robot, gripper = read_urdf(arm), arm.gripper
     opened = gripper.positions(gripper.open_position)
-    poses = link_poses(robot, dict(zip(gripper.joints, opened, strict=True)))
-    to_grasp, names = np.linalg.inv(poses[GRASP_FRAME]), hand_links(robot, arm)
-    hand = np.concatenate(
-        [
-            transformed(to_grasp @ poses[name], triangles_of(link.findall("collision")))
-            for link in robot.findall("link")
-            if (name := link.attrib["name"]) in names
-        ]
-    )
+    poses = link_poses(robot, dict(zip(gripper.joints, opened, strict=True)), GRASP_FRAME)
+    hand = link_triangles(robot, poses, hand_links(robot, arm))
     tallest_top = arm.grasp.depth + width * (_HEIGHTS[Size.LARGE] - _HEIGHTS[Size.SMALL])
-    low = points_between(hand, np.array([0.0, 0.0, 1.0]), -1.1 * tallest_top, math.inf)
+    low = points_between(hand, np.array([0.0, 0.0, 1.0]), -tallest_top, math.inf)
     beside = max(
         np.abs(low[:, 1] - gripper.middle(gap)).max() for gap in (width, gripper.open_width)
     )

@@ -13,7 +13,7 @@ from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.perception.calibration.model import Calibration
 from opaque_ros.rig.links import link_poses
 from opaque_ros.rig.rig_file import Rig
-from opaque_ros.rig.shapes import transformed, triangles_of
+from opaque_ros.rig.shapes import link_triangles
 from opaque_ros.rig.urdf import links_beyond, read_urdf
 from opaque_ros.sim.mujoco.world import MujocoWorld
 from opaque_ros.sim.scene import Scene, SceneCamera
@@ -86,15 +86,10 @@ def _person_zone_start(scene: Scene) -> int:
     angles = Kinematics(arm).solve(gripper.around(lowest, gripper.open_width))
     positions = [*angles, *gripper.positions(gripper.open_position)]
     robot = read_urdf(arm)
-    poses = link_poses(robot, dict(zip(arm.joints + gripper.joints, positions, strict=True)))
-    to_base = np.linalg.inv(poses[arm.base_frame])
-    moving = links_beyond(robot, arm.joints[0])
-    corners = [
-        transformed(to_base @ poses[name], triangles_of(link.findall("collision")).reshape(-1, 3))
-        for link in robot.findall("link")
-        if (name := link.attrib["name"]) in moving
-    ]
-    pixels = project(camera, np.concatenate(corners))
+    named = dict(zip(arm.joints + gripper.joints, positions, strict=True))
+    poses = link_poses(robot, named, arm.base_frame)
+    corners = link_triangles(robot, poses, links_beyond(robot, arm.joints[0])).reshape(-1, 3)
+    pixels = project(camera, corners)
     widths = (0, _ZONE_MARGIN, _ZONE_DISTANCE)
     marks = [scene.toward_person(rig.tower, width * rig.block_width).position for width in widths]
     tower, beside, nearest = project(camera, np.array(marks))[:, 0]

@@ -89,8 +89,10 @@ class ScriptedPerson:
         for kind in self._scene.rig.blocks:
             blocks = [block for block in self._scene.robot_blocks if block.name == kind.name]
             if blocks:
-                last = kind.supply[-1]
-                self._world.carry(blocks[0].id, replace(last, y=last.y + _MISLAID_DISTANCE))
+                first, last = kind.supply[0], kind.supply[-1]
+                along = math.degrees(math.atan2(last.y - first.y, last.x - first.x))
+                beyond = replace(last, yaw=along).shifted(_MISLAID_DISTANCE)
+                self._world.carry(blocks[0].id, beyond)
 
     def _queue(self, *tasks: _Task) -> None:
         """Do these tasks, and then take the hand away."""

@@ -3,6 +3,7 @@
 import argparse
 import os
 import shlex
+import sys
 from pathlib import Path
 
 from opaque_ros.cli.force_option import add_force_option
@@ -75,7 +76,8 @@ def run(arguments: argparse.Namespace) -> None:
         xacro=dict(map(_xacro_argument, arguments.xacro)),
         package_path=tuple(map(_absolute, arguments.package_path)),
     )
-    say("Measuring the arm, and trying benches in simulation...")
+    if sys.stderr.isatty():
+        say("Measuring the arm, and trying benches in simulation...")
     rig = design_rig(request)
     write_rig(rig, path)
     print(_summary(rig))

@@ -39,3 +39,5 @@ limits:
   tool_acceleration: {{ rig.limits.tool_acceleration }}
   # Kept above the blocks while traversing.
   clearance: {{ rig.limits.clearance }}
+  # Seconds by which the camera's stamps lag. `opaque check --measure-delay --accept-lag` sets it.
+  camera_lag: 0

@@ -18,7 +18,7 @@ from opaque_ros.sim.mujoco.model import ARM_GROUP, scene_spec
 from opaque_ros.sim.scene import Scene
 from opaque_ros.sim.world import RgbImage
 
-_UNPAINTED = "0.8 0.8 0.82 1"
+_UNPAINTED = [0.8, 0.8, 0.82, 1.0]
 _MIN_TRIANGLES = 4
 """MuJoCo refuses a smaller mesh."""
 _ONLY_DRAWN = {"contype": 0, "conaffinity": 0, "density": 0}
@@ -67,9 +67,10 @@ def _colour(robot: Element, visual: Element) -> list[float]:
     names = [material.get("name") for material in visual.findall("material")]
     namesakes = (material for material in robot.iter("material") if material.get("name") in names)
     for material in (*visual.findall("material"), *namesakes):
-        if material.find("color") is not None:
-            return list(read_vector(material, "color", "rgba", _UNPAINTED))
-    return list(map(float, _UNPAINTED.split()))
+        with suppress(ValueError):  # It has no colour, or none that can be read.
+            red, green, blue, alpha = read_vector(material, "color", "rgba", default="")
+            return [red, green, blue, alpha]
+    return _UNPAINTED
 
 
 def _add_visual(spec: Any, body: Any, visual: Element, colour: list[float]) -> None:
