@@ -4,7 +4,7 @@ import pytest
 
 from opaque_ros.errors import InputError, MissingComponent
 from opaque_ros.rig.packages import resolve
-from opaque_ros.rig.urdf import read_urdf, robot_description
+from opaque_ros.rig.urdf import load_urdf, read_urdf, robot_description
 
 
 def test_a_package_is_found_in_a_sourced_workspace(tmp_path, monkeypatch):
@@ -28,3 +28,21 @@ def test_a_missing_collision_mesh_is_refused(rig, tmp_path):
     (tmp_path / "arm.urdf").write_text(robot_description(rig.arm).replace("hand.stl", "hnad.stl"))
     with pytest.raises(InputError, match=r"collision mesh .*hnad\.stl is missing"):
         robot_description(replace(rig.arm, urdf=str(tmp_path / "arm.urdf")))
+
+
+def test_a_xacro_finds_its_packages_in_a_workspace_that_was_never_built(tmp_path):
+    clone, hand = tmp_path / "arm-main", tmp_path / "hand_description"
+    for folder in (clone, hand):
+        folder.mkdir()
+    (clone / "package.xml").write_text("<package><name>arm_description</name></package>")
+    (hand / "hand.xacro").write_text(
+        '<robot><link name="$(arg name)"><collision><geometry>'
+        '<mesh filename="package://arm_description/palm.stl"/>'
+        "</geometry></collision></link></robot>"
+    )
+    (clone / "arm.xacro").write_text(
+        '<robot name="arm" xmlns:xacro="http://www.ros.org/wiki/xacro">'
+        '<xacro:include filename="$(find hand_description)/hand.xacro"/></robot>'
+    )
+    robot = load_urdf(str(clone / "arm.xacro"), {"name": "palm"})
+    assert robot.find("link[@name='palm']//mesh").get("filename") == str(clone / "palm.stl")

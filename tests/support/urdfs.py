@@ -2,7 +2,15 @@
 
 SIX_JOINTS = [("z", 0.1), ("y", 0.35), ("y", 0.2), ("z", 0.15), ("y", 0.06), ("z", 0.04)]
 """Each joint's axis, and the length of the link that it turns."""
-SEVEN_JOINTS = [("z", 0.2), ("y", 0.2), ("z", 0.2), ("y", 0.2), ("z", 0.2), ("y", 0.08), ("z", 0.04)]
+SEVEN_JOINTS = [
+    ("z", 0.2),
+    ("y", 0.2),
+    ("z", 0.2),
+    ("y", 0.2),
+    ("z", 0.2),
+    ("y", 0.08),
+    ("z", 0.04),
+]
 FIVE_JOINTS = [("z", 0.05), ("y", 0.22), ("y", 0.22), ("y", 0.05), ("z", 0.03)]
 
 _AXES = {"x": "1 0 0", "y": "0 1 0", "z": "0 0 1"}
@@ -55,7 +63,9 @@ def linkage():
         parts += link(f"{name}_crank", ("0.008 0.02 0.06", "0 0 0.03"))
         parts += link(f"{name}_pad", ("0.01 0.02 0.05", f"{-0.005 * side} 0 0.025"))
         at, limits = f"{0.01 * side} 0 0.03", sorted((0, 0.8 * side))
-        parts += joint(drive, "revolute", "palm", f"{name}_crank", at, "0 1 0", limits, more=follows)
+        parts += joint(
+            drive, "revolute", "palm", f"{name}_crank", at, "0 1 0", limits, more=follows
+        )
         pad = (f"{name}_crank", f"{name}_pad", "0 0 0.06", "0 1 0")
         parts += joint(f"{name}_wrist", "continuous", *pad, more=mimic("crank", -side))
     return parts
@@ -71,7 +81,7 @@ def hinged():
 
 
 def arm_urdf(joints=SIX_JOINTS, hand=None, tool_rpy="0 0 0", bend=2.4, base_yaw=0):
-    """An arm that stands upright at zero. Its tool frame is `tool`, and its z joints are endless."""
+    """An arm that is upright at zero. Its tool frame is `tool`, and its z joints are endless."""
     parts = [link("world"), link("link0", ("0.1 0.1 0.06", "0 0 0.03"))]
     parts.append(joint("mount", "fixed", "world", "link0", "0.3 0 0.7", rpy=f"0 0 {base_yaw}"))
     below = 0.06
