@@ -104,7 +104,7 @@ def load_urdf(
             with suppress(MissingComponent):  # It is only for looking at.
                 make_absolute(mesh)
         if part_of[link.attrib["name"]] not in solid:
-            for visual in filter(_is_at_hand, link.findall("visual")):
+            for visual in filter(is_at_hand, link.findall("visual")):
                 shape = (copy.deepcopy(part) for part in visual if part.tag != "material")
                 SubElement(link, "collision").extend(shape)
         for mesh in link.findall("collision/geometry/mesh"):
@@ -112,7 +112,7 @@ def load_urdf(
     return robot
 
 
-def _is_at_hand(visual: Element) -> bool:
+def is_at_hand(visual: Element) -> bool:
     """Whether a shape is a primitive, or a mesh whose file exists."""
     mesh = visual.find("geometry/mesh")
     return mesh is None or Path(mesh.attrib["filename"]).is_file()
