@@ -1,4 +1,5 @@
 # Franka Emika Panda with the Franka Hand. Lengths are metres and joint angles radians.
+# docs/reference/rigs.md has further keys, for other grippers and tool frames.
 version: 1
 # A package:// address, or a path from this file. A .xacro file is expanded, with the arguments under `xacro`.
 urdf: package://example-robot-data/robots/panda_description/urdf/panda.urdf

@@ -1,6 +1,8 @@
 """A rig is one physical or simulated bench, described as data.
 
-`rig_file` and `arm_file` load the two YAML files that describe it, and `urdf` and `mujoco_arm` load
-the arm's model. `checks` decides whether a game can be played on a rig, and `mat` draws the layout
-for printing.
+`rig_file`, `arm_file` and `gripper` load the two YAML files that describe it. `checks` decides
+whether a game can be played on a rig, and `mat` draws the layout for printing.
+
+`urdf` reads the arm's description, with `packages` and `urdf_checks`. `links`, `shapes` and
+`collision_pairs` answer questions about it, and `mujoco_arm` makes it a MuJoCo model.
 """

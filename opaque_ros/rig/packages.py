@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from opaque_ros.errors import MissingComponent
+from opaque_ros.io.resources import shipped_path
 
 PACKAGE_SCHEME = "package://"
 
@@ -24,6 +25,8 @@ def resolve(address: str, folders: Sequence[str | Path] = ()) -> Path:
     if not address.startswith(PACKAGE_SCHEME):
         return Path(address.removeprefix("file://"))
     package, _, relative_path = address.removeprefix(PACKAGE_SCHEME).partition("/")
+    if package == "opaque_ros":  # Wherever it runs from, installed or not.
+        return shipped_path(relative_path)
     if share := _installed(package) or _among(package, folders):
         return share / relative_path
     if package == "example-robot-data":
