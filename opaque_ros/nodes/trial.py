@@ -46,7 +46,7 @@ from opaque_ros.web.screen import PersonMove, Submission
 T = TypeVar("T")
 
 _STOPPED = Paused(Cause.STOPPED, "The operator has stopped the robot.")
-_BREAK = Paused(Cause.BREAK, "The operator has paused the tower.")
+_BREAK = Paused(Cause.BREAK, "The operator has paused the game.")
 _BRAKE_HEAD_START = 0.01
 """Seconds for which the brake has the processors to itself, before the stop is recorded."""
 _RECORDING_TIMEOUT = 0.5

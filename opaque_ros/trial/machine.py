@@ -22,7 +22,7 @@ _HAND_GONE = 0.15
 
 One frame without it is too little evidence, and the arm node may not have received that frame yet.
 """
-_RESTARTED = Paused(Cause.RESTARTED, "The trial was restarted. Check the tower, then resume.")
+_RESTARTED = Paused(Cause.RESTARTED, "The trial was restarted. Check the table, then resume.")
 _PHASE_DESCRIPTIONS = {
     Phase.IDLE: "no tower is being built",
     Phase.CLEARING: "the table is being cleared",

@@ -17,7 +17,7 @@ _REBUILD = "Put the tower back as the screen shows it."
 _FIXES = {
     Cause.STOPPED: "Check that all is well.",
     Cause.BREAK: "Check that all is well.",
-    Cause.HAND: "Keep hands away from the tower.",
+    Cause.HAND: "Keep hands away from the arm.",
     Cause.GRASP: "Put the robot's block back in its supply.",
     Cause.PLAN: "Clear the arm's way, and fill the supplies.",
     Cause.CONTROLLER: "Check that the arm and its controllers are running.",
@@ -29,7 +29,7 @@ _FIXES = {
     Cause.CAMERA: "Check the camera's cable, its aim and the light.",
     Cause.NODE: "Wait a few seconds while the software restarts.",
     Cause.STORE: "Free some space on the disk.",
-    Cause.RESTARTED: "Check that the tower is as the screen shows it.",
+    Cause.RESTARTED: "Check that the table is as the screen shows it.",
 }
 
 

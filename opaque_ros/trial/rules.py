@@ -7,7 +7,7 @@ from opaque_ros.trial.state import Episode, Phase, TrialState, person_level
 
 BLIND = (View.DARK, View.FROZEN, View.RESIZED, View.NO_CAMERA)
 """The views in which the camera could not see a hand."""
-HAND = Paused(Cause.HAND, "A hand came near the tower while the arm was moving.")
+HAND = Paused(Cause.HAND, "A hand came too near while the arm was moving.")
 _LEANING = Paused(
     Cause.LEANING, "The tower leans too far for the arm to stack on it. Straighten it."
 )

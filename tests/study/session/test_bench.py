@@ -23,7 +23,7 @@ from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import ArmHesitated, Cause, Paused, TowerStarted
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
-from tests.support.bench_session import finish, rewards, step, until
+from tests.support.bench_session import MAX_STEPS, finish, rewards, step, until
 from tests.support.protocols import custom_plan, form
 
 REWARDS_OF_ALL_RED = [-12] * 2 + [15] * 6
@@ -308,3 +308,52 @@ def test_a_probe_keeps_the_arm_still_even_through_a_restart(tmp_path, log):
         if response.form.after_move
     }
     assert {moves: shares["capable"] for moves, shares in beliefs.items()} == {1: 0.75, 2: 1}
+
+
+def test_a_game_in_a_plane_is_probed_restarted_voided_and_exported_as_a_tower_is(log, tmp_path):
+    plan = custom_plan(
+        tmp_path,
+        tasks={"reaching": {"game": "reach", "steps": 2}},
+        policies={"showing": {"kind": "shown_by", "moves": 1}},
+        forms=[form("between_moves", probe="guess")],
+    )
+    session = BenchSession(log, plan, home_first=True)
+    session.enrol("007")
+
+    def go_until(done):
+        for _ in range(MAX_STEPS):
+            if done():
+                return
+            if session.trial.state.phase is Phase.ASKING:
+                session.answer(session.page().ticket, {"between_moves": "capable"})
+            else:
+                step(session, block="45")
+        raise AssertionError("the session did not get there")
+
+    go_until(lambda: session.trial.state.job and session.trial.state.episode.placed)
+    job = session.trial.state.job
+    session = BenchSession(log, plan, home_first=True)
+    assert session.trial.state.pause.cause is Cause.RESTARTED
+    go_until(lambda: session.trial.state.job)
+    assert session.trial.state.job == job
+    go_until(lambda: session.trial.state.phase is Phase.FINISHED)
+    view = console_view(session)
+    assert (view.blocks, view.prompt) == ((), "Start the game.")
+    session.void("a fire drill")
+    go_until(lambda: session.participant.status is Status.FINISHED)
+
+    game = plan.game("reaching")
+    for _, _, result in read_roster(log.path).participants["007"].plays():
+        state = game.start
+        for move in result.moves:
+            state = game.move(state, "45", move.robot)
+        assert (result.reward, len(result.probes)) == (pytest.approx(game.final_reward(state)), 1)
+    assert main(["study", "export", str(log.path), "--output", str(tmp_path / "data")]) == 0
+    assert len((tmp_path / "data" / "rounds.csv").read_text().splitlines()) == 1 + 2 * 2
+
+
+def test_a_game_in_a_plane_cannot_be_supervised(log, tmp_path):
+    tasks = {"steering": {"game": "plane", "steps": 1}}
+    plan = custom_plan(tmp_path, tasks=tasks, require="any", supervised=True, blinded=False)
+    with pytest.raises(InputError, match="only a tower can be supervised"):
+        BenchSession(log, plan)
