@@ -33,7 +33,7 @@ class Cause(enum.Enum):
 @tag("TowerStarted")
 @dataclass(frozen=True)
 class TowerStarted:
-    """A new tower begins, with these settings.
+    """A new game begins, with these settings.
 
     Attributes:
         table: the policy table's whole text, so that the log needs no other file.
@@ -82,7 +82,7 @@ class RobotChose:
 @tag("PersonPlaced")
 @dataclass(frozen=True)
 class PersonPlaced:
-    """The person's block is on the tower. With a `reason`, the operator entered it by hand."""
+    """The person has stacked a block, or steered. With a `reason`, the operator entered it."""
 
     round: int
     block: str
@@ -121,7 +121,7 @@ class HandedOver:
 @tag("ArmSent")
 @dataclass(frozen=True)
 class ArmSent:
-    """The arm was given a job: to stack the robot's block or, with `park`, only to go home."""
+    """The arm was given the round's job or, with `park`, only to go home."""
 
     round: int
     park: bool
@@ -130,7 +130,7 @@ class ArmSent:
 @tag("ArmFinished")
 @dataclass(frozen=True)
 class ArmFinished:
-    """The arm has done its job, and is home."""
+    """The arm has done its job."""
 
     round: int
 
@@ -149,7 +149,10 @@ class ArmHesitated:
 @tag("RobotPlaced")
 @dataclass(frozen=True)
 class RobotPlaced:
-    """The robot's block was seen, or entered with a `reason`. Only this scores a round."""
+    """The robot's block was seen or entered with a `reason`, or the arm has reached its point.
+
+    Only this scores a round.
+    """
 
     round: int
     reason: str = ""
@@ -190,7 +193,7 @@ class Guessed:
 @tag("TowerAbandoned")
 @dataclass(frozen=True)
 class TowerAbandoned:
-    """The current tower was given up."""
+    """The current game was given up."""
 
 
 Event = (

@@ -24,7 +24,7 @@ One frame without it is too little evidence, and the arm node may not have recei
 """
 _RESTARTED = Paused(Cause.RESTARTED, "The trial was restarted. Check the table, then resume.")
 _PHASE_DESCRIPTIONS = {
-    Phase.IDLE: "no tower is being built",
+    Phase.IDLE: "no game is under way",
     Phase.CLEARING: "the table is being cleared",
     Phase.CHOOSING: "the robot's block has not been chosen",
     Phase.PERSON: "it is the person's turn",
@@ -35,7 +35,7 @@ _PHASE_DESCRIPTIONS = {
     Phase.CONFIRMING: "the robot's block has not been confirmed",
     Phase.ASKING: "the person is answering a question",
     Phase.GUESSING: "the person is guessing the robot's type",
-    Phase.FINISHED: "the tower is finished",
+    Phase.FINISHED: "the game is finished",
 }
 
 
@@ -46,7 +46,7 @@ class Trial:
 
     Args:
         record: stores events, all or none. If it raises, they do not happen.
-        history: the events recorded earlier. A tower that they leave unfinished is paused.
+        history: the events recorded earlier. A game that they leave unfinished is paused.
         max_lean: block widths off the tower's position beyond which the arm is not sent.
         before: the state from which `history` starts, if earlier events were folded already.
 
@@ -83,7 +83,7 @@ class Trial:
         """Begin a tower, or a game in a plane. `TowerStarted` lists the options."""
         if self.state.playing:
             raise InputError(
-                "a tower is being built; finish or abandon it first (`opaque play --abandon`)"
+                "a game is under way; finish or abandon it first (`opaque play --abandon`)"
             )
         robot_type = choose(robot_type, bench_game(table, "the table").types, "robot type")
         setup = events.TowerStarted(table.to_json(), robot_type, **options)
@@ -109,7 +109,7 @@ class Trial:
             self._commit(events.Resumed())
 
     def abandon(self) -> None:
-        """Give up the current tower. Its events stay in the log, and any pause goes on."""
+        """Give up the current game. Its events stay in the log, and any pause goes on."""
         if self.state.arm_sent:
             raise InputError("the arm is moving; stop it first")
         if self.state.episode:
@@ -228,7 +228,7 @@ class Trial:
         self._commit(events.RobotChose(episode.current_round, block, takeover))
 
     def answer_probe(self, answer: events.Probed) -> None:
-        """Go on with a tower that was waiting for this answer."""
+        """Go on with a game that was waiting for this answer."""
         self._require_phase("answer a probe", Phase.ASKING)
         self._commit(answer)
 

@@ -67,7 +67,7 @@ GameResult = TowerResult | PlaneResult
 def start_tower(client: RigClient, table: Path, robot_type: str) -> None:
     previous = client.trial.tower
     client.request(messages.StartTower, str(table.absolute()), robot_type)
-    client.wait("the tower to start", lambda: client.trial.tower > previous)
+    client.wait("the game to start", lambda: client.trial.tower > previous)
 
 
 def play_tower(
@@ -110,7 +110,7 @@ def watch_tower(
     while client.trial.phase is not Phase.FINISHED or reported_rounds < len(client.trial.rounds):
         client.spin_for(_WATCH_PERIOD)
         if client.trial.tower != tower or client.trial.phase is Phase.IDLE:
-            raise OpaqueError("the tower was abandoned")
+            raise OpaqueError("the game was abandoned")
         scored = rounds_scored(client)
         for index in range(reported_rounds, scored):
             say(describe_round(client, index))

@@ -230,7 +230,7 @@ def _beside_game(
         page = replace(page, result=FinishedGame(title, play.number))
     if purpose not in _SHOWN_WITH_SCORE_AT_BENCH:
         return page
-    score = sum(move.gain for move in moves)
+    score = round(sum(move.gain for move in moves), 2)  # As the scoreboard shows it.
     key = "scored_one" if abs(score) == 1 else "scored"
     sentence = words.say(key, game=title, points=words.number(score))
     return replace(page, text=_paragraphs(sentence, page.text))

@@ -107,7 +107,7 @@ class BenchSession:
         """Begin the tower that is due, in the condition that was stored for it."""
         play, plan = self._active_participant().step, self.study.roster.plan
         if not isinstance(play, Play) or self.trial.state.playing:
-            raise InputError("no tower is due now")
+            raise InputError("no game is due now")
         table = plan.table(play)
         self.study.check_not_declined(table)
         script = play.script
@@ -130,7 +130,7 @@ class BenchSession:
         """Discard the `voidable` tower, so that it is built again."""
         reason, index = require_reason(reason), self.voidable
         if index is None:
-            raise InputError("there is no tower to void")
+            raise InputError("there is no game to void")
         self.trial.abandon()
         self.study.record(self._current_id, events.TowerVoided(index, reason))
 

@@ -154,7 +154,7 @@ def _relevant_state(session: BenchSession, action: ConsoleAction) -> object:
 
 def _review_policy(session: BenchSession, command: ConsoleCommand) -> None:
     if session.trial.state.playing:
-        raise InputError("a tower is being built; finish or void it before deciding on a policy")
+        raise InputError("a game is under way; finish or void it before deciding on a policy")
     roster = session.study.roster
     tables = roster.plan.policy_tables
     key = roster.key_of_table(tables[choose(command.name, tables, "algorithm")])

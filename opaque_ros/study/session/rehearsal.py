@@ -25,7 +25,7 @@ _REFERENCE_SCALE_STEPS = 6
 
 def rehearse(log: EventLog, plan: Plan, count: int, kinds: Sequence[PlayerKind], seed: int) -> None:
     """Add `count` simulated participants to `log`, taking the `kinds` in turn."""
-    # A bench logs the whole policy table with every game, which is large for a game in a plane.
+    # A bench writes out the policy table for every game, which is slow for one in a plane.
     in_browser = bench_problem(plan) or any(game.plane for game in games_of(plan.tables))
     bench = None if in_browser else BenchSession(log, plan)
     study = bench.study if bench else Study(log, plan)

@@ -1,10 +1,12 @@
 """The store's append-only log of events. Each event is on disk before it takes effect."""
 
 import functools
+import hashlib
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -16,11 +18,15 @@ from opaque_ros.study.store.checkpoints import Checkpointer, CheckpointSchedule
 from opaque_ros.study.store.database import StoreError
 from opaque_ros.study.store.events import Event, EventsLost, Withdrawn
 from opaque_ros.trial.events import Event as TrialEvent
+from opaque_ros.trial.events import TowerStarted
 from opaque_ros.trial.history import TimedEvent
 
 _ROWS_PER_STATEMENT = 200
 _LOCK_TIMEOUT_SECONDS = 1.0
 """How long a restarted study waits for its previous process to end."""
+_MAX_INLINE_TABLE = 10_000
+"""Characters. A longer policy table is stored once, and each game's start holds only its key."""
+_KEY_PREFIX = "sha256:"
 _SELECT_EVENTS = "SELECT time, participant, event FROM events ORDER BY number"
 
 
@@ -86,9 +92,9 @@ class EventLog:
         try:
             with self._checkpointer.lock:
                 rows = self._connection.execute(_SELECT_EVENTS).fetchall()
+                return _parse(self._connection, rows, self.path)
         except sqlite3.Error as error:
             raise InputError(f"{self.path}: cannot be read: {error}") from error
-        return _parse(rows, self.path)
 
     def append(self, pending: Sequence[PendingEvent]) -> list[StoredEvent]:
         """Store events in one transaction, with one wait for the disk.
@@ -188,7 +194,7 @@ def read_events(path: Path) -> list[StoredEvent]:
     """
     with database.reading(path) as connection:
         rows = connection.execute(_SELECT_EVENTS).fetchall()
-    return _parse(rows, path)
+        return _parse(connection, rows, path)
 
 
 def read_events_after(path: Path, participant: str, number: int) -> tuple[list[StoredEvent], int]:
@@ -202,7 +208,8 @@ def read_events_after(path: Path, participant: str, number: int) -> tuple[list[S
     )
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as connection:
         rows = connection.execute(query, (number, participant)).fetchall()
-    return _parse([row[1:] for row in rows], path), rows[-1][0] if rows else number
+        stored = _parse(connection, [row[1:] for row in rows], path)
+    return stored, rows[-1][0] if rows else number
 
 
 def trial_log(stored: Iterable[StoredEvent]) -> list[TimedEvent]:
@@ -224,11 +231,20 @@ def recover(path: Path) -> bool:
     return True
 
 
-def _parse(rows: Sequence[tuple[float, str, str]], path: Path) -> list[StoredEvent]:
+def _parse(
+    connection: sqlite3.Connection, rows: Sequence[tuple[float, str, str]], path: Path
+) -> list[StoredEvent]:
     # Parsing takes most of the time, and most events recur letter for letter.
     @functools.cache
     def parse_event(text: str) -> Event:
-        return from_json(cast(type[Event], Event), text, f"{path}: an event")
+        event = from_json(cast(type[Event], Event), text, f"{path}: an event")
+        if isinstance(event, TowerStarted) and event.table.startswith(_KEY_PREFIX):
+            query = "SELECT text FROM policies WHERE key = ?"
+            found = connection.execute(query, (event.table,)).fetchone()
+            if found is None:
+                raise InputError(f"{path}: the store is damaged: it lacks a game's policy table")
+            return replace(event, table=found[0])
+        return event
 
     return [StoredEvent(when, participant, parse_event(text)) for when, participant, text in rows]
 
@@ -237,7 +253,7 @@ def _insert(
     connection: sqlite3.Connection, stored: Sequence[StoredEvent], first_number: int
 ) -> None:
     rows = [
-        (number, when, participant, to_json(event, tagged=True))
+        (number, when, participant, to_json(_with_table_key(connection, event), tagged=True))
         for number, (when, participant, event) in enumerate(stored, first_number)
     ]
     # Every statement releases the GIL, which a busy server is slow to give back. `executemany`
@@ -247,6 +263,15 @@ def _insert(
         placeholders = ", ".join(["(?, ?, ?, ?)"] * len(chunk))
         values = [value for row in chunk for value in row]
         connection.execute(f"INSERT INTO events VALUES {placeholders}", values)
+
+
+def _with_table_key(connection: sqlite3.Connection, event: Event) -> Event:
+    """Store a large policy table apart from the event that holds it."""
+    if not isinstance(event, TowerStarted) or len(event.table) <= _MAX_INLINE_TABLE:
+        return event
+    key = _KEY_PREFIX + hashlib.sha256(event.table.encode()).hexdigest()
+    connection.execute("INSERT OR IGNORE INTO policies VALUES (?, ?)", (key, event.table))
+    return replace(event, table=key)
 
 
 def _make_private(store: Path) -> None:

@@ -3,7 +3,8 @@
 Version 1 kept only each participant's seat, and did not mark the last move of a game.
 Version 2 stores each agenda in full. It kept only about 16 digits of a protocol's seed.
 Version 3 adds the tables `payments` and `extent`, which says how many events the file should hold.
-Version 4 adds events and protocol keys, such as a participant's recordings, and no table.
+Version 4 adds events and protocol keys, such as a participant's recordings, and the table
+`policies`, which holds each large policy table once.
 
 A new field of an event needs no new version if it has a default. tests/fixtures/released holds
 stores of every version.
@@ -54,6 +55,7 @@ _SQL_ADDED_IN_VERSION = {
             by_bonus INTEGER NOT NULL
         );
     """,
+    4: "CREATE TABLE IF NOT EXISTS policies (key TEXT PRIMARY KEY, text TEXT NOT NULL);",
 }
 
 

@@ -1,3 +1,4 @@
+import csv
 import json
 import random
 from dataclasses import replace
@@ -349,7 +350,9 @@ def test_a_game_in_a_plane_is_probed_restarted_voided_and_exported_as_a_tower_is
             state = game.move(state, "45", move.robot)
         assert (result.reward, len(result.probes)) == (pytest.approx(game.final_reward(state)), 1)
     assert main(["study", "export", str(log.path), "--output", str(tmp_path / "data")]) == 0
-    assert len((tmp_path / "data" / "rounds.csv").read_text().splitlines()) == 1 + 2 * 2
+    *earlier, last = csv.DictReader((tmp_path / "data" / "rounds.csv").read_text().splitlines())
+    assert len(earlier) == 3
+    assert (float(last["plane_x"]), float(last["plane_y"])) == pytest.approx(state)
 
 
 def test_a_game_in_a_plane_cannot_be_supervised(log, tmp_path):

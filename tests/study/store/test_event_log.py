@@ -17,6 +17,7 @@ from opaque_ros.study.store.event_log import EventLog, PendingEvent, read_events
 from opaque_ros.study.store.events import NoteAdded
 from opaque_ros.study.store.ledger import Payment, read_payments, recording
 from opaque_ros.study.store.roster import read_roster
+from opaque_ros.trial.events import TowerStarted
 
 pytestmark = pytest.mark.slow
 
@@ -182,3 +183,13 @@ def test_only_its_owner_can_read_a_store_and_the_files_beside_it(tmp_path):
     with closing(EventLog(tmp_path / "study.sqlite", exclusive=True)) as log:
         add_note(log)
         assert [path.stat().st_mode & 0o077 for path in tmp_path.iterdir()] == [0] * 4
+
+
+def test_a_large_policy_table_is_stored_once_and_outlasts_whoever_played_it_first(tmp_path):
+    path, started = tmp_path / "large.sqlite", TowerStarted("é" * 200_000, "capable")
+    with closing(EventLog(path)) as log:
+        for participant in "abcdefghij":
+            log.append([PendingEvent(participant, started)])
+        log.erase("a")
+    assert [stored.event for stored in read_events(path)][:9] == [started] * 9
+    assert path.stat().st_size < 2 * len(started.table.encode())

@@ -114,6 +114,8 @@ _MEANINGS = {
         "When the participant's move or form was stored, in Unix seconds, which is the clock of a "
         "recorded bag."
     ),
+    "plane_x": "In a game in a plane, how far to the right the move led, in the game's own units.",
+    "plane_y": "The same upward on the screen, which at a bench is away from the participant.",
     "robot_time": "The same for the robot's move: at a bench, when it was seen to be done.",
     "start_time": "When the game began, in Unix seconds.",
     "guess_time": "When the guess was stored, in Unix seconds.",

@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timezone
 
 from opaque_ros.study.analysis.data.dataset import Dataset
@@ -28,6 +28,7 @@ from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.schema import PayRule
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.responses import FORCED, FormResponse
+from opaque_ros.trial.game_in_play import Move
 
 ExportRow = dict[str, object]
 
@@ -116,6 +117,7 @@ class ExportTables:
             for _, play, played in participant.plays():
                 game = self._game_columns(participant, play)
                 beliefs = self._plan.beliefs(play, played.moves)
+                places = self._place_columns(play, played.moves)
                 for index, move in enumerate(played.moves):
                     timing = played.timings[index] if index < len(played.timings) else None
                     is_timed = timing and timing.clock != FORCED
@@ -125,6 +127,7 @@ class ExportTables:
                         "human": move.human,
                         "robot": move.robot,
                         "gain": move.gain,
+                        **places[index],
                         "takeover": move.takeover,
                         "entered": move.entered,
                         **({"outcome": move.outcome} if has_outcomes else {}),
@@ -138,6 +141,16 @@ class ExportTables:
                         **self._belief_columns("after", beliefs[index + 1]),
                         **status,
                     }
+
+    def _place_columns(self, play: Play, moves: Sequence[Move]) -> list[ExportRow]:
+        """Where each move led, in a study that has a game in a plane."""
+        if not self._plan.table(play).game.plane:
+            has_plane = any(self._plan.game(variant).plane for variant in self._plan.tables)
+            return [{"plane_x": None, "plane_y": None} if has_plane else {}] * len(moves)
+        _, *trail = self._plan.begin(play).replaying(moves).trail
+        return [
+            {"plane_x": situation.state[0], "plane_y": situation.state[1]} for situation in trail
+        ]
 
     def _answers(self) -> Iterator[ExportRow]:
         for participant, response, form in self._responses:
