@@ -22,7 +22,7 @@ from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.nodes.common import messages
 from opaque_ros.study.store.event_log import read_events
 from opaque_ros.study.store.roster import read_roster
-from opaque_ros.trial.events import RobotPlaced, TowerStarted
+from opaque_ros.trial.events import GameStarted, RobotMoved
 from opaque_ros.web.tokens import operator_token
 
 SECONDS_BETWEEN_KILLS = (0.0, 5.0)
@@ -166,9 +166,9 @@ def stacked(trial):
 def rounds_scored_twice(store):
     towers = []
     for record in read_events(store):
-        if isinstance(record.event, TowerStarted):
+        if isinstance(record.event, GameStarted):
             towers.append([])
-        elif isinstance(record.event, RobotPlaced):
+        elif isinstance(record.event, RobotMoved):
             towers[-1].append(record.event.round)
     return sum(len(rounds) - len(set(rounds)) for rounds in towers)
 

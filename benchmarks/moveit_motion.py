@@ -18,7 +18,7 @@ from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
-from opaque_ros.nodes.clients.towers import rounds_scored, start_tower
+from opaque_ros.nodes.clients.episodes import rounds_scored, start_episode
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.clocks import to_seconds
 from opaque_ros.rig.rig_file import load_rig
@@ -43,7 +43,7 @@ def record_round(client, recorder, kinematics, robot_type):
     """The tool's path in one round, interpolated between readings, and its seconds in motion."""
     client.request(messages.AbandonTower)
     client.request(messages.ClearTable)
-    start_tower(client, shipped_path("policies", "tower-opaque.json"), robot_type)
+    start_episode(client, shipped_path("policies", "tower-opaque.json"), robot_type)
     client.wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)
     client.request(messages.PersonStacks, ("red",))
     recorder.rows.clear()

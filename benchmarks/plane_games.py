@@ -25,7 +25,7 @@ from opaque_ros.cli.bench.play import random_moves
 from opaque_ros.games import load_game
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
-from opaque_ros.nodes.clients.towers import play_tower
+from opaque_ros.nodes.clients.episodes import play_episode
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.solver import solve
 
@@ -97,7 +97,7 @@ def main(arguments, folder):
             table = tables[path]
             robot_type = rng.choice(table.game.types)
             moves = random_moves(table, robot_type, rng)
-            result = play_tower(
+            result = play_episode(
                 client, path, robot_type, moves, seed, lines.append, resumes=RESUMES
             )
             assert list(result.human_moves) == moves

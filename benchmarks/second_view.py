@@ -21,7 +21,7 @@ from benchmarks.towers import Stopwatch, draw_tower
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
-from opaque_ros.nodes.clients.towers import play_tower
+from opaque_ros.nodes.clients.episodes import play_episode
 from opaque_ros.nodes.common import messages
 
 VIEWS = {"without": ("camera.jpg",), "with": ("camera.jpg", "arm.jpg")}
@@ -62,7 +62,7 @@ def reaction_times(bench, watch, seed):
     bench.resume()
     before = len(watch.turns)
     table = shipped_path("policies", f"tower-{algorithm}.json")
-    play_tower(
+    play_episode(
         bench.client, table, robot_type, blocks, seed, say=lambda line: None, resumes=RESUMES
     )
     return [turn["began"] - turn["left"] for turn in watch.turns[before:] if "began" in turn]

@@ -32,7 +32,7 @@ from opaque_ros.errors import OpaqueError
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes, with_recorder
-from opaque_ros.nodes.clients.towers import play_tower
+from opaque_ros.nodes.clients.episodes import play_episode
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.clocks import to_seconds
 from opaque_ros.rig.rig_file import load_rig
@@ -121,7 +121,7 @@ def random_towers(arguments):
                 algorithm, robot_type, human = draw_tower(seed)
                 table = shipped_path("policies", f"tower-{algorithm}.json")
                 try:
-                    tower = play_tower(
+                    tower = play_episode(
                         client, table, robot_type, human, seed, say=lambda line: None
                     )
                 except OpaqueError as error:

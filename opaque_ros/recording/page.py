@@ -95,13 +95,13 @@ def _marks(game: ReplayedGame) -> Iterator[_Mark]:
 def _describe(event: events.Event) -> tuple[str, str] | None:
     """The kind and the text of an event's mark, if it has one."""
     match event:
-        case events.TowerStarted():
+        case events.GameStarted():
             return "event", "The practice begins." if event.practice else "The game begins."
-        case events.PersonPlaced():
+        case events.PersonMoved():
             return "human", f"The person's {event.block} is stored. {event.reason}"
         case events.ArmSent():
             return "event", "The arm is sent home." if event.park else "The arm sets out."
-        case events.RobotPlaced():
+        case events.RobotMoved():
             return "robot", f"The robot's move ends round {event.round + 1}. {event.reason}"
         case events.Corrected():
             return "pause", f"Round {event.round + 1} is corrected to {event.block}: {event.reason}"

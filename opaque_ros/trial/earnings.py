@@ -28,7 +28,7 @@ _DECIMALS = 2
 
 
 @dataclass(frozen=True)
-class PlayedTower:
+class Playthrough:
     """One robot's tower, real or hypothetical, with the points of each round."""
 
     robot_type: str
@@ -49,7 +49,7 @@ class Earnings:
     """
 
     aim: Aim
-    towers: tuple[PlayedTower, ...]
+    towers: tuple[Playthrough, ...]
     average: float
     by_round: tuple[float, ...]
     revealing_round: int | None = field(metadata=stored_as("parting"))
@@ -68,7 +68,7 @@ def earnings_of(table: PolicyTable) -> Earnings:
     play_with = (
         functools.partial(_rolled_out, table) if game.plane else _BestPartner(table).play_with
     )
-    towers = tuple(PlayedTower(name, aim, *play_with(name)) for name in game.types)
+    towers = tuple(Playthrough(name, aim, *play_with(name)) for name in game.types)
     by_round = [
         math.fsum(prior * gain for prior, gain in zip(game.prior, gains, strict=True))
         for gains in itertools.zip_longest(*(tower.gains for tower in towers), fillvalue=0.0)

@@ -6,7 +6,7 @@ from datetime import date
 
 from opaque_ros.games.drawing.picture import picture_of
 from opaque_ros.solver import PolicyTable
-from opaque_ros.trial.earnings import Earnings, PlayedTower, compare_earnings, explain_earnings
+from opaque_ros.trial.earnings import Earnings, Playthrough, compare_earnings, explain_earnings
 from opaque_ros.trial.explanation import Aim, Explanation, aim_of
 from opaque_ros.trial.game_in_play import GameInPlay
 from opaque_ros.trial.score import Round
@@ -20,7 +20,7 @@ class Ending:
     A game in a plane has no moral, and has a `picture` of its path.
     """
 
-    played: PlayedTower
+    played: Playthrough
     answer: Explanation
     earnings: tuple[Earnings, ...]
     moral: str
@@ -35,7 +35,7 @@ def ending_of(
     for played in rounds:
         game = game.after(played.person, played.robot)
     gains = tuple(move.gain for move in game.moves)
-    tower = PlayedTower(answer.robot_type, aim_of(table), tuple(rounds), gains)
+    tower = Playthrough(answer.robot_type, aim_of(table), tuple(rounds), gains)
     earnings = compare_earnings([table, rival] if rival else [table])
     if table.game.plane:
         picture = picture_of(table.game, [situation.state for situation in game.trail])

@@ -32,7 +32,7 @@ class Cause(enum.Enum):
 
 @tag("TowerStarted")
 @dataclass(frozen=True)
-class TowerStarted:
+class GameStarted:
     """A new game begins, with these settings.
 
     Attributes:
@@ -81,7 +81,7 @@ class RobotChose:
 
 @tag("PersonPlaced")
 @dataclass(frozen=True)
-class PersonPlaced:
+class PersonMoved:
     """The person has stacked a block, or steered. With a `reason`, the operator entered it."""
 
     round: int
@@ -148,7 +148,7 @@ class ArmHesitated:
 
 @tag("RobotPlaced")
 @dataclass(frozen=True)
-class RobotPlaced:
+class RobotMoved:
     """The robot's block was seen or entered with a `reason`, or the arm has reached its point.
 
     Only this scores a round.
@@ -192,25 +192,25 @@ class Guessed:
 
 @tag("TowerAbandoned")
 @dataclass(frozen=True)
-class TowerAbandoned:
+class GameAbandoned:
     """The current game was given up."""
 
 
 Event = (
-    TowerStarted
+    GameStarted
     | TableCleared
     | RobotChose
-    | PersonPlaced
+    | PersonMoved
     | Corrected
     | TakenBack
     | HandedOver
     | ArmSent
     | ArmFinished
     | ArmHesitated
-    | RobotPlaced
+    | RobotMoved
     | Probed
     | Paused
     | Resumed
     | Guessed
-    | TowerAbandoned
+    | GameAbandoned
 )

@@ -64,30 +64,33 @@ class Explanation:
     reasons: tuple[str, ...]
 
 
-def explain(tower: Episode) -> Explanation:
+def explain(episode: Episode) -> Explanation:
     """Explain a finished tower, as someone who knows its policy table would see it."""
     return Explanation(
-        robot_type=tower.setup.robot_type,
-        guess=tower.guess,
-        algorithm=tower.table.algorithm,
-        summary=_path_summary(tower) if tower.plane else _summary(tower),
-        reasons=() if tower.plane else tuple(_clues(tower)),
+        robot_type=episode.setup.robot_type,
+        guess=episode.guess,
+        algorithm=episode.table.algorithm,
+        summary=_path_summary(episode) if episode.plane else _summary(episode),
+        reasons=() if episode.plane else tuple(_clues(episode)),
     )
 
 
-def _choices_by_round(tower: Episode) -> Iterator[tuple[str, dict[str, str]]]:
+def _choices_by_round(episode: Episode) -> Iterator[tuple[str, dict[str, str]]]:
     """For each round: the block that the robot stacked, and the one that each type would have."""
-    for situation, block in zip(tower.in_play.trail, tower.robot_blocks, strict=False):
-        yield block, {name: tower.table.robot_action(situation, name) for name in tower.game.types}
+    for situation, block in zip(episode.in_play.trail, episode.robot_blocks, strict=False):
+        yield (
+            block,
+            {name: episode.table.robot_action(situation, name) for name in episode.game.types},
+        )
 
 
-def _summary(tower: Episode) -> str:
-    consistent = list(tower.game.types)
-    for block, choices in _choices_by_round(tower):
+def _summary(episode: Episode) -> str:
+    consistent = list(episode.game.types)
+    for block, choices in _choices_by_round(episode):
         consistent = [name for name in consistent if choices[name] == block]
-    if len(consistent) == len(tower.game.types):
+    if len(consistent) == len(episode.game.types):
         return "Playing this way, every robot stacks these same blocks, so you could not tell."
-    robots = _robots(consistent or [tower.setup.robot_type])
+    robots = _robots(consistent or [episode.setup.robot_type])
     return f"Playing this way, only {robots} would stack these blocks."
 
 
@@ -102,12 +105,12 @@ def _path_summary(episode: Episode) -> str:
     return f"Playing this way, {_robots(consistent)} all make these moves."
 
 
-def _clues(tower: Episode) -> Iterator[str]:
+def _clues(episode: Episode) -> Iterator[str]:
     """A block rules out a type that cannot lift it, but only hints against one that would not."""
-    game = tower.game
+    game = episode.game
     possible = list(game.types)  # They can lift every block so far.
     likely = list(game.types)  # They would also have chosen every block so far.
-    for block, choices in _choices_by_round(tower):
+    for block, choices in _choices_by_round(episode):
         able = [name for name in possible if block in game.actions_of(name)]
         unable = [name for name in possible if name not in able]
         unwilling = [name for name in likely if name in able and choices[name] != block]

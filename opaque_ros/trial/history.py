@@ -57,7 +57,7 @@ def logged_episodes(log: Iterable[TimedEvent]) -> list[LoggedEpisode]:
     episodes: list[LoggedEpisode] = []
     state = TrialState()
     for timed in log:
-        starts = isinstance(timed.event, events.TowerStarted)
+        starts = isinstance(timed.event, events.GameStarted)
         if not (starts or episodes):
             continue
         state = apply_event(state, timed.event)

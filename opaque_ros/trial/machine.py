@@ -86,7 +86,7 @@ class Trial:
                 "a game is under way; finish or abandon it first (`opaque play --abandon`)"
             )
         robot_type = choose(robot_type, bench_game(table, "the table").types, "robot type")
-        setup = events.TowerStarted(table.to_json(), robot_type, **options)
+        setup = events.GameStarted(table.to_json(), robot_type, **options)
         if setup.tapped:
             self._commit(replace(setup, by_hand=True), events.TableCleared())
         else:
@@ -113,7 +113,7 @@ class Trial:
         if self.state.arm_sent:
             raise InputError("the arm is moving; stop it first")
         if self.state.episode:
-            self._commit(events.TowerAbandoned())
+            self._commit(events.GameAbandoned())
 
     # From the camera and the arm
 
@@ -151,7 +151,7 @@ class Trial:
             return
         finished: list[Event] = [events.ArmFinished(episode.current_round)]
         if episode.plane and episode.placed:  # There is no block for the camera to confirm.
-            finished.append(events.RobotPlaced(episode.current_round))
+            finished.append(events.RobotMoved(episode.current_round))
         self._commit(*finished)
 
     def arm_hesitated(self, job: int, reason: Paused, seconds: float) -> None:
@@ -170,7 +170,7 @@ class Trial:
         if self.state.pause or not episode.plane:
             raise InputError("cannot move now: no game in a plane is running")
         move = choose(move, episode.in_play.human_actions, "move")
-        moved: list[Event] = [events.PersonPlaced(episode.current_round, move)]
+        moved: list[Event] = [events.PersonMoved(episode.current_round, move)]
         if self._safe_to_move:
             moved.append(events.ArmSent(episode.current_round, park=False))
         self._commit(*moved)
@@ -184,9 +184,9 @@ class Trial:
         block = _block_name(episode, block)
         reason = reason.strip() if episode.setup.tapped else require_reason(reason)
         if not episode.placed:
-            self._commit(events.PersonPlaced(episode.current_round, block, reason))
+            self._commit(events.PersonMoved(episode.current_round, block, reason))
         elif block == episode.chosen:
-            self._commit(events.RobotPlaced(episode.current_round, reason))
+            self._commit(events.RobotMoved(episode.current_round, reason))
         else:
             raise InputError(f"the robot's block is {episode.chosen}, not {block}")
 

@@ -119,7 +119,7 @@ def _on_person_block(tower: Episode, added: tuple[str, ...]) -> list[Event]:
     (name,) = added
     if name not in tower.game.human_actions:
         return [Paused(Cause.WRONG_TOWER, f"There is no {name} block in this game. Take it off.")]
-    placed = events.PersonPlaced(tower.current_round, name)
+    placed = events.PersonMoved(tower.current_round, name)
     return [placed] if tower.by_hand else [placed, events.ArmSent(tower.current_round, park=False)]
 
 
@@ -129,7 +129,7 @@ def _on_robot_block(tower: Episode, added: tuple[str, ...]) -> list[Event]:
     is_last_round = tower.current_round + 1 == tower.game.steps
     if added[0] != tower.chosen or (is_last_round and len(added) > 1):
         return [_mismatch((*tower.blocks, tower.chosen), tower.blocks + added)]
-    return [events.RobotPlaced(tower.current_round)]
+    return [events.RobotMoved(tower.current_round)]
 
 
 def _blocks_seen(tower: Episode, sight: Sight) -> tuple[str, ...]:

@@ -64,7 +64,7 @@ class Episode:
         later_choices: the robot's blocks for later rounds, chosen before a block was taken back.
     """
 
-    setup: events.TowerStarted
+    setup: events.GameStarted
     in_play: GameInPlay
     chosen: str = ""
     placed: str = ""
@@ -198,12 +198,12 @@ def person_level(round_index: int) -> int:
 def apply_event(state: TrialState, event: events.Event) -> TrialState:
     """The state once `event` has happened."""
     match event:
-        case events.TowerStarted():
+        case events.GameStarted():
             phase = Phase.INTERRUPTED if event.home_first else Phase.CLEARING
             return replace(
                 state, phase=phase, episode=_new_episode(event), episodes=state.episodes + 1
             )
-        case events.TowerAbandoned():
+        case events.GameAbandoned():
             return replace(state, phase=Phase.IDLE, episode=None)
         case events.Probed():
             return replace(state, phase=Phase.CHOOSING)
@@ -232,7 +232,7 @@ def _apply_to_episode(phase: Phase, episode: Episode, event: events.Event) -> tu
         case events.RobotChose():
             takeovers = (*episode.takeovers, event.round) if event.takeover else episode.takeovers
             return Phase.PERSON, replace(episode, chosen=event.block, takeovers=takeovers)
-        case events.PersonPlaced():
+        case events.PersonMoved():
             episode = _note_entry(episode, person_level(event.round), event.reason)
             phase = Phase.CONFIRMING if episode.by_hand else Phase.READY
             return phase, replace(episode, placed=event.block)
@@ -252,14 +252,14 @@ def _apply_to_episode(phase: Phase, episode: Episode, event: events.Event) -> tu
         case events.ArmFinished():
             send_again = phase is Phase.PARKING and not episode.by_hand
             return (Phase.READY if send_again else Phase.CONFIRMING), episode
-        case events.RobotPlaced():
+        case events.RobotMoved():
             return _complete_round(episode, event)
         case events.Guessed():
             return Phase.FINISHED, replace(episode, guess=event.robot_type)
     raise AssertionError(event)
 
 
-def _complete_round(episode: Episode, event: events.RobotPlaced) -> tuple[Phase, Episode]:
+def _complete_round(episode: Episode, event: events.RobotMoved) -> tuple[Phase, Episode]:
     game = episode.after_round
     episode = replace(
         _note_entry(episode, person_level(event.round) + 1, event.reason),
@@ -310,11 +310,11 @@ def _note_entry(episode: Episode, level: int, reason: str) -> Episode:
 
 
 @functools.lru_cache(maxsize=_CACHED_TOWERS)
-def _new_episode(setup: events.TowerStarted) -> Episode:
+def _new_episode(setup: events.GameStarted) -> Episode:
     return Episode(setup, _played(setup, rounds=()), by_hand=setup.by_hand)
 
 
-def _played(setup: events.TowerStarted, rounds: Iterable[Round]) -> GameInPlay:
+def _played(setup: events.GameStarted, rounds: Iterable[Round]) -> GameInPlay:
     game = GameInPlay.begin(_parse_table(setup.table), setup.robot_type, setup.script)
     for played in rounds:
         game = game.after(played.person, played.robot)

@@ -15,8 +15,8 @@ import pytest
 from rclpy.qos import QoSProfile
 
 from opaque_ros.nodes.bringup.isolation import private_domain, private_namespace
+from opaque_ros.nodes.clients.episodes import rounds_scored
 from opaque_ros.nodes.clients.rig_client import RigClient
-from opaque_ros.nodes.clients.towers import rounds_scored
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.node import LATCHED
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed

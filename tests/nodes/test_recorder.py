@@ -11,7 +11,7 @@ from rcl_interfaces.srv import ListParameters
 from opaque_ros.errors import InputError
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import tabletop_nodes, with_recorder
-from opaque_ros.nodes.clients.towers import rounds_scored, start_tower
+from opaque_ros.nodes.clients.episodes import rounds_scored, start_episode
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.recorder import check_room
 from opaque_ros.recording.bag_reader import Bag
@@ -42,7 +42,7 @@ def test_a_game_outlasts_a_killed_recorder_and_a_full_disk_and_so_does_its_bag(t
     with local_rig(nodes, tmp_path, on_restart=print) as (client, processes):
         statuses = []
         client.node.subscribe(messages.RECORDER_STATUS, statuses.append)
-        start_tower(client, table_path("opaque"), "capable")
+        start_episode(client, table_path("opaque"), "capable")
         play_round(client, "blue")
         client.wait("a bag", lambda: statuses and statuses[-1].bag)
         bag = Path(statuses[-1].bag)

@@ -22,7 +22,7 @@ def step(session, block="red", rating="7"):
         }
         session.study.answer(participant, page_ticket(participant), answers | {"age": ""})
     elif not trial.state.playing:
-        session.start_tower()
+        session.start_episode()
     elif trial.state.job:
         trial.arm_finished(trial.state.jobs)
     elif tower.plane and trial.state.phase is Phase.PERSON:

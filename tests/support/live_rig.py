@@ -22,7 +22,7 @@ from opaque_ros.arm.control.braking import is_stop
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.local import local_rig
 from opaque_ros.nodes.bringup.node_sets import ROS2_CONTROL_NODES, simulated_nodes
-from opaque_ros.nodes.clients.towers import rounds_scored, start_tower, tower_result
+from opaque_ros.nodes.clients.episodes import episode_result, rounds_scored, start_episode
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.clocks import time_message, to_seconds
 from opaque_ros.nodes.common.messages import SimulatedFault
@@ -203,7 +203,7 @@ class LiveRig:
         client = self.client
         client.request(messages.AbandonTower)
         client.request(messages.ClearTable)
-        start_tower(client, table_path(algorithm), robot_type)
+        start_episode(client, table_path(algorithm), robot_type)
         self.resume()
         client.wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)
 
@@ -252,7 +252,7 @@ class LiveRig:
             timeout=120,
         )
         assert client.trial.pause is None, client.trial.pause
-        return tower_result(client)
+        return episode_result(client)
 
     # Faults
 

@@ -99,7 +99,7 @@ def test_whatever_happens_the_log_alone_gives_the_state_and_no_round_counts_twic
         if trial.state.pause or move == "restart":
             assert trial.state.job is None
 
-    in_order = (events.RobotChose, events.PersonPlaced, events.RobotPlaced)
+    in_order = (events.RobotChose, events.PersonMoved, events.RobotMoved)
     played = [(event.round, type(event)) for event in trial.log if isinstance(event, in_order)]
     assert played == list(itertools.product(range(3), in_order))[: len(played)]
     assert Trial(lambda _: None, trial.log).state.episode == trial.state.episode

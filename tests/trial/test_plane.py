@@ -71,7 +71,7 @@ def test_the_robots_move_is_logged_before_the_persons_and_is_public_only_afterwa
     assert kinds(trial.log)[-1] is events.RobotChose
     assert public_state(trial.state).rounds == ()
     trial.steer("Up")
-    assert kinds(trial.log)[-2:] == [events.PersonPlaced, events.ArmSent]
+    assert kinds(trial.log)[-2:] == [events.PersonMoved, events.ArmSent]
     chosen = trial.state.episode.chosen
     trial.arrive()
     (played,) = public_state(trial.state).rounds
@@ -147,7 +147,7 @@ def test_no_move_is_taken_while_the_arm_moves_or_the_trial_is_paused(trial):
     trial.pause(STOP)
     with pytest.raises(InputError, match="cannot move now"):
         trial.steer("up")
-    assert kinds(trial.log).count(events.PersonPlaced) == 1
+    assert kinds(trial.log).count(events.PersonMoved) == 1
 
 
 def test_the_operator_cannot_rewrite_a_move_that_the_arm_has_made(trial):

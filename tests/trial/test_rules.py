@@ -26,7 +26,7 @@ def test_the_robot_chooses_before_the_person_is_read_and_moves_after(trial):
     trial.show(view=View.MOVING)
     assert trial.state.job is None
     trial.show("blue")
-    assert trial.log[-2:] == [events.PersonPlaced(0, "blue"), events.ArmSent(0, park=False)]
+    assert trial.log[-2:] == [events.PersonMoved(0, "blue"), events.ArmSent(0, park=False)]
 
 
 def test_one_frame_without_the_hand_does_not_send_the_arm(trial):
@@ -40,7 +40,7 @@ def test_an_eager_persons_block_is_read_only_after_the_robots_next_is_recorded(t
     trial.arm_finished(1)
     trial.show("blue", "red", "green", seconds=0.2)
     recorded = [type(event) for event in trial.log[-4:-1]]
-    assert recorded == [events.RobotPlaced, events.RobotChose, events.PersonPlaced]
+    assert recorded == [events.RobotMoved, events.RobotChose, events.PersonMoved]
 
 
 def test_a_tower_does_not_begin_until_the_table_is_empty(tables):

@@ -206,7 +206,7 @@ def test_at_a_bench_a_tower_ends_on_its_result_which_stands_under_no_later_headi
     assert "Together you scored −14" in page.inner_text("#detail")
     assert page.text_content("#scored").startswith("Practice tower")
     keep_picture(page, "bench-result")
-    at.session.start_tower()
+    at.session.start_episode()
     at.show(".shares", Phase.FINISHED)
     assert page.locator("#tower .block:visible").count() == 6
     assert_accessible(page)

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--play", metavar="A,B,C", help="the person's blocks or moves: play this one game and exit"
     )
     person.add_argument("--interactive", action="store_true", help="a visitor plays in the browser")
-    playing.add_tower_arguments(parser)
+    playing.add_playing_arguments(parser)
     playing.add_display_arguments(parser)
     playing.add_record_argument(parser)
     parser.add_argument(
@@ -181,15 +181,15 @@ def _play(
     script: _Script,
     seed: int,
     pictures: Path | None,
-) -> playing.TowerRecord:
-    from opaque_ros.nodes.clients.towers import play_tower
+) -> playing.GameRecord:
+    from opaque_ros.nodes.clients.episodes import play_episode
     from opaque_ros.nodes.common.messages import SavePortrait
 
     (robot_type, blocks), noun = script, playing.noun(table)
     say(f"{table.algorithm.capitalize()} {noun}, {robot_type} robot, simulated person:")
-    tower = play_tower(client, path, robot_type, blocks, seed, say, resumes=_RESUMES_PER_ROUND)
+    tower = play_episode(client, path, robot_type, blocks, seed, say, resumes=_RESUMES_PER_ROUND)
     playing.say_result(tower)
-    record = playing.tower_record(table, robot_type, tower)
+    record = playing.game_record(table, robot_type, tower)
     if pictures:
         picture = pictures / f"{table.algorithm}-{noun}.png"
         client.request(SavePortrait, str(picture.absolute()))

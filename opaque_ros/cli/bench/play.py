@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "guess the type"
         ),
     )
-    playing.add_tower_arguments(parser)
+    playing.add_playing_arguments(parser)
     parser.add_argument(
         "--abandon", action="store_true", help="first give up a tower that was left unfinished"
     )
@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     tables = playing.load_tables(arguments)
-    towers: list[playing.TowerRecord] = []
+    towers: list[playing.GameRecord] = []
     with playing.run_folder(None) as scratch, closing(connection.connect(arguments)) as client:
         if arguments.game:
             tables = playing.write_tables(tables, scratch)
@@ -87,8 +87,8 @@ def _wait_for_rig(client: "RigClient", needs_arm: bool) -> None:
 
 def _play_towers(
     client: "RigClient", tables: playing.Tables, arguments: argparse.Namespace
-) -> Iterator[playing.TowerRecord]:
-    from opaque_ros.nodes.clients.towers import play_tower, watch_tower
+) -> Iterator[playing.GameRecord]:
+    from opaque_ros.nodes.clients.episodes import play_episode, watch_episode
     from opaque_ros.nodes.common.messages import AbandonTower
 
     if arguments.abandon:
@@ -105,11 +105,11 @@ def _play_towers(
         if arguments.person == "simulated":
             client.wait("the simulator node", lambda: client.truth, _START_UP_TIMEOUT)
             blocks = random_moves(table, robot_type, rng)
-            tower = play_tower(client, path, robot_type, blocks, rng.randrange(2**31), say)
+            tower = play_episode(client, path, robot_type, blocks, rng.randrange(2**31), say)
         else:
-            tower = watch_tower(client, path, robot_type, say)
+            tower = watch_episode(client, path, robot_type, say)
         playing.say_result(tower)
-        yield playing.tower_record(table, robot_type, tower)
+        yield playing.game_record(table, robot_type, tower)
 
 
 def random_moves(table: PolicyTable, robot_type: str, rng: random.Random) -> list[str]:

@@ -30,11 +30,11 @@ from opaque_ros.trial.explanation import Aim, aim_of
 from opaque_ros.web.screen import IDLE_SECONDS, Controls
 
 if TYPE_CHECKING:
+    from opaque_ros.nodes.clients.episodes import GameResult
     from opaque_ros.nodes.clients.rig_client import RigClient
-    from opaque_ros.nodes.clients.towers import GameResult
 
 Tables = dict[Path, PolicyTable]
-TowerRecord = dict[str, object]
+GameRecord = dict[str, object]
 
 ALGORITHMS = ("opaque", "transparent")
 STORE = "events.sqlite"
@@ -51,7 +51,7 @@ _PLANE_INTRODUCTION = (
 )
 
 
-def add_tower_arguments(parser: argparse.ArgumentParser) -> None:
+def add_playing_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options that say which games are played."""
     parser.add_argument(
         "--game",
@@ -213,12 +213,12 @@ def noun(table: PolicyTable) -> str:
     return "game" if table.game.plane else "tower"
 
 
-def tower_record(table: PolicyTable, robot_type: str, tower: "GameResult") -> TowerRecord:
+def game_record(table: PolicyTable, robot_type: str, tower: "GameResult") -> GameRecord:
     return {"algorithm": table.algorithm, "robot_type": robot_type, **to_plain(tower)}
 
 
 def say_result(tower: "GameResult") -> None:
-    from opaque_ros.nodes.clients.towers import TowerResult
+    from opaque_ros.nodes.clients.episodes import TowerResult
 
     standing = tower.standing if isinstance(tower, TowerResult) else ()
     total = points(round(tower.reward, _SCORE_DECIMALS))
@@ -244,7 +244,7 @@ def say_earnings(tables: Sequence[PolicyTable]) -> None:
         say(f"\n{wrap_paragraph(explain_earnings(compare_earnings(tables)))}")
 
 
-def report_json(records: list[TowerRecord], tables: Tables, indent: int | None = None) -> str:
+def report_json(records: list[GameRecord], tables: Tables, indent: int | None = None) -> str:
     """The records under the key `towers` or, for a game in a plane, `games`."""
     in_plane = any(table.game.plane for table in tables.values())
     return json.dumps({"games" if in_plane else "towers": records}, indent=indent)
@@ -256,7 +256,7 @@ def host_visitors(
     tables: Tables,
     arguments: argparse.Namespace,
     output: Path | None = None,
-) -> list[TowerRecord]:
+) -> list[GameRecord]:
     """Play until Ctrl-C or `--towers`. The day's tally includes earlier runs under `output`."""
     from opaque_ros.nodes.clients.visitor_host import RobotChoice, VisitorHost
 
@@ -287,7 +287,7 @@ def host_visitors(
             earlier_results=earlier,
         )
         for robot, tower in host.towers(arguments.towers or math.inf):
-            records.append(tower_record(tables[robot.table], robot.robot_type, tower))
+            records.append(game_record(tables[robot.table], robot.robot_type, tower))
     return records
 
 

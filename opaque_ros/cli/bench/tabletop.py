@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="print the calibration's address without opening it",
     )
-    playing.add_tower_arguments(parser)
+    playing.add_playing_arguments(parser)
     playing.add_display_arguments(parser)
     playing.add_record_argument(parser)
 

@@ -11,8 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.nodes.clients.episodes import (
+    GameResult,
+    describe_round,
+    episode_result,
+    rounds_scored,
+)
 from opaque_ros.nodes.clients.rig_client import RigClient
-from opaque_ros.nodes.clients.towers import GameResult, describe_round, rounds_scored, tower_result
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.watchdog import HeartbeatMonitor
 from opaque_ros.solver import load_table
@@ -37,7 +42,7 @@ _CLEARING_TIMEOUT = 30.0  # s
 _GRIPPER_OPENING_TIME = 0.5  # s
 
 
-class TowerSetup:
+class GameSetup:
     """Abandons any tower in play and starts a new one.
 
     With a `seed`, the rig is simulated, and its table is cleared in between.
@@ -174,7 +179,7 @@ class VisitorHost:
         self._publish_visit = client.node.publisher(messages.VISIT)
         if controls is not Controls.PICK:
             client.node.subscribe(messages.ARM_STATUS, self._on_real_arm)
-        self._setup: TowerSetup | None = None
+        self._setup: GameSetup | None = None
         self._setup_waits_for: Paused | None = None
         self._progress: tuple[int, Phase, int] | None = None
         self._rounds_reported = 0
@@ -193,7 +198,7 @@ class VisitorHost:
             elif self._visit.stage is not Stage.ENDING and (explanation := self._follow_tower()):
                 count -= 1
                 self._show_ending(explanation, last=count <= 0)
-                yield self._robot, tower_result(client)
+                yield self._robot, episode_result(client)
             self._check_idle()
             self._show_pause()
             if self._visit != published:
@@ -230,13 +235,13 @@ class VisitorHost:
     def _begin_setup(self, robot: RobotChoice, stage: Stage) -> None:
         self._robot = robot
         seed = self._rng.randrange(2**31) if self._setting is Setting.SIMULATION else None
-        self._setup = TowerSetup(self._client, robot.table, robot.robot_type, seed)
+        self._setup = GameSetup(self._client, robot.table, robot.robot_type, seed)
         self._setup_waits_for = None
         self._rounds_reported = 0
         self._last_activity = time.monotonic()
         self._show(stage=stage, tower=0, offer=None, picked="", notice="")
 
-    def _advance_setup(self, setup: TowerSetup) -> None:
+    def _advance_setup(self, setup: GameSetup) -> None:
         try:
             waits_for = setup.advance()
         except InputError as refusal:

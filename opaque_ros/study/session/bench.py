@@ -103,7 +103,7 @@ class BenchSession:
         if participant:
             self.study.record(participant.id, events.SessionClosed())
 
-    def start_tower(self) -> None:
+    def start_episode(self) -> None:
         """Begin the tower that is due, in the condition that was stored for it."""
         play, plan = self._active_participant().step, self.study.roster.plan
         if not isinstance(play, Play) or self.trial.state.playing:

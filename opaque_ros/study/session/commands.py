@@ -101,7 +101,7 @@ def run_command(session: BenchSession, command: ConsoleCommand, simulated: bool 
         case ConsoleAction.CANCEL:
             session.cancel_enrolment()
         case ConsoleAction.START:
-            session.start_tower()
+            session.start_episode()
         case ConsoleAction.ENTER:
             _check_not_paused_without_camera(trial.state)
             trial.enter(command.name, command.text)

@@ -58,7 +58,7 @@ def _build_tower(bench: BenchSession, player: Player) -> None:
     """Build up to the tower's end or its next probe, with a perfect camera and arm."""
     trial = bench.trial
     if not trial.state.playing:
-        bench.start_tower()
+        bench.start_episode()
         trial.see(Sight(View.CLEAR))
     while trial.state.episode and trial.state.playing and trial.state.phase is not Phase.ASKING:
         tower = trial.state.episode

@@ -18,7 +18,7 @@ from opaque_ros.study.store.checkpoints import Checkpointer, CheckpointSchedule
 from opaque_ros.study.store.database import StoreError
 from opaque_ros.study.store.events import Event, EventsLost, Withdrawn
 from opaque_ros.trial.events import Event as TrialEvent
-from opaque_ros.trial.events import TowerStarted
+from opaque_ros.trial.events import GameStarted
 from opaque_ros.trial.history import TimedEvent
 
 _ROWS_PER_STATEMENT = 200
@@ -238,7 +238,7 @@ def _parse(
     @functools.cache
     def parse_event(text: str) -> Event:
         event = from_json(cast(type[Event], Event), text, f"{path}: an event")
-        if isinstance(event, TowerStarted) and event.table.startswith(_KEY_PREFIX):
+        if isinstance(event, GameStarted) and event.table.startswith(_KEY_PREFIX):
             query = "SELECT text FROM policies WHERE key = ?"
             found = connection.execute(query, (event.table,)).fetchone()
             if found is None:
@@ -267,7 +267,7 @@ def _insert(
 
 def _with_table_key(connection: sqlite3.Connection, event: Event) -> Event:
     """Store a large policy table apart from the event that holds it."""
-    if not isinstance(event, TowerStarted) or len(event.table) <= _MAX_INLINE_TABLE:
+    if not isinstance(event, GameStarted) or len(event.table) <= _MAX_INLINE_TABLE:
         return event
     key = _KEY_PREFIX + hashlib.sha256(event.table.encode()).hexdigest()
     connection.execute("INSERT OR IGNORE INTO policies VALUES (?, ?)", (key, event.table))

@@ -300,10 +300,10 @@ def _apply_trial_event(
 ) -> None:
     """Update the participant at the bench. `state` already includes the event."""
     play, episode = participant.play, state.episode
-    if isinstance(event, trial_events.RobotPlaced) and participant.timings:
+    if isinstance(event, trial_events.RobotMoved) and participant.timings:
         participant.timings[-1] = participant.timings[-1]._replace(robot_time=time)
     match event:
-        case trial_events.TowerStarted():
+        case trial_events.GameStarted():
             participant.has_played = True
             participant.benches.add((event.by_hand, event.tapped))
         case trial_events.TakenBack():
@@ -312,7 +312,7 @@ def _apply_trial_event(
             participant.faults.append((play, event))
         case trial_events.ArmHesitated() if play and not play.is_practice:
             participant.hesitations.append((play, event))
-        case trial_events.PersonPlaced():
+        case trial_events.PersonMoved():
             timing = _response_time(participant, time)
             if event.reason or (episode and episode.setup.tapped):
                 timing = timing._replace(clock=OPERATOR)
@@ -320,7 +320,7 @@ def _apply_trial_event(
         case trial_events.Probed() if isinstance(participant.step, Form):
             timing = _response_time(participant, time, event.seconds)
             participant.add_answers(participant.step, event.answers, timing)
-        case trial_events.RobotPlaced() if episode and state.phase in (
+        case trial_events.RobotMoved() if episode and state.phase in (
             Phase.ASKING,
             Phase.FINISHED,
         ):

@@ -9,7 +9,7 @@ import pytest
 
 from opaque_ros.cli.main import main
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes.clients.towers import play_tower
+from opaque_ros.nodes.clients.episodes import play_episode
 from opaque_ros.nodes.common.messages import AbandonTower, ScaleSpeed, SimulatedFault
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.trial.events import Cause
@@ -191,7 +191,7 @@ def test_a_scripted_tower_fails_with_the_name_of_a_frozen_trial_node(live, monke
 
     monkeypatch.setattr(client, "check", freeze_trial_node_in_the_new_tower)
     with pytest.raises(OpaqueError, match="trial node is not running, or is frozen"):
-        play_tower(client, table_path("opaque"), "capable", ["red"] * 3, seed=0, say=print)
+        play_episode(client, table_path("opaque"), "capable", ["red"] * 3, seed=0, say=print)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,12 @@ import pytest
 from sensor_msgs.msg import Joy
 from visualization_msgs.msg import MarkerArray
 
-from opaque_ros.nodes.clients.towers import play_tower, rounds_scored, start_tower, tower_result
+from opaque_ros.nodes.clients.episodes import (
+    episode_result,
+    play_episode,
+    rounds_scored,
+    start_episode,
+)
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.node import LATCHED
 from opaque_ros.trial.state import Phase
@@ -40,7 +45,7 @@ def test_a_tower_is_not_reported_from_an_outdated_truth(live):
     live.client.wait("the simulator", lambda: live.client.truth)
     standing = live.client.truth.standing
     live.client.truth = replace(live.client.truth, standing=("out of date",))
-    assert tower_result(live.client).standing == standing
+    assert episode_result(live.client).standing == standing
 
 
 def test_a_joystick_steers_the_arm_and_a_move_for_another_round_does_not(live, tmp_path):
@@ -50,7 +55,7 @@ def test_a_joystick_steers_the_arm_and_a_move_for_another_round_does_not(live, t
     send_move = client.node.publisher(messages.MOVE)
     client.node.create_subscription(MarkerArray, messages.GOALS, markers.append, LATCHED)
     client.request(messages.ClearTable)
-    start_tower(client, path, "confused")
+    start_episode(client, path, "confused")
     client.wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)
 
     def push_right():
@@ -67,7 +72,7 @@ def test_a_joystick_steers_the_arm_and_a_move_for_another_round_does_not(live, t
     client.steer("up")
     client.wait("the end", lambda: rounds_scored(client) == 2)
 
-    game = tower_result(client)
+    game = episode_result(client)
     assert game.human_moves == ("right", "up")
     x, y = game.path[-1]
     side = 0.45 * 0.55
@@ -96,7 +101,9 @@ def test_a_published_tower_is_rebuilt_and_scored(
     row = sorted(distinct, key=lambda row: -float(row["reward"]))[rank]
     human, robot = row["human_blocks"].split(), row["robot_blocks"].split()
 
-    tower = play_tower(live.client, table_path(algorithm), robot_type, human, seed=rank, say=print)
+    tower = play_episode(
+        live.client, table_path(algorithm), robot_type, human, seed=rank, say=print
+    )
 
     assert list(tower.human_blocks) == human
     assert list(tower.robot_blocks) == robot

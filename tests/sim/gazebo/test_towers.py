@@ -9,7 +9,7 @@ import cv2
 import pytest
 
 from opaque_ros.errors import OpaqueError
-from opaque_ros.nodes.clients.towers import play_tower
+from opaque_ros.nodes.clients.episodes import play_episode
 from opaque_ros.nodes.common import messages
 from tests.support.live_rig import live_rig, table_path
 from tests.support.patient_rig import patient_rig
@@ -40,7 +40,7 @@ def live(tmp_path_factory):
     ],
 )
 def test_a_tower_is_built_and_scored_on_a_cleared_table(live, algorithm, person, robot, reward):
-    tower = play_tower(
+    tower = play_episode(
         live.client, table_path(algorithm), "capable", person.split(), seed=1, say=print
     )
     assert (tower.robot_blocks, tower.reward) == (tuple(robot.split()), reward)

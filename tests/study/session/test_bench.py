@@ -21,7 +21,7 @@ from opaque_ros.study.store import events
 from opaque_ros.study.store.database import StoreError
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import read_roster
-from opaque_ros.trial.events import ArmHesitated, Cause, Paused, TowerStarted
+from opaque_ros.trial.events import ArmHesitated, Cause, GameStarted, Paused
 from opaque_ros.trial.public import public_state
 from opaque_ros.trial.state import Phase
 from tests.support.bench_session import MAX_STEPS, finish, rewards, step, until
@@ -45,7 +45,7 @@ def until_phase(session, phase):
 def test_a_participant_builds_eight_recorded_towers_and_is_paid_for_those_over_ten(session, log):
     finish(session)
     assert sorted(rewards(session)) == REWARDS_OF_ALL_RED
-    assert sum(isinstance(stored.event, TowerStarted) for stored in log.read()) == 9
+    assert sum(isinstance(stored.event, GameStarted) for stored in log.read()) == 9
     assert session.page().text.endswith("You have earned 13.00 USD.")
     assert list(read_roster(log.path).participants) == ["007"]
 
@@ -178,9 +178,9 @@ def test_a_declined_policy_does_not_run_until_it_is_approved(session, log, plans
     session = BenchSession(log, plans["towers"])
     assert [review.marks for review in session.study.roster.reviews.values()] == [(mark,)]
     with pytest.raises(InputError, match="declined"):
-        session.start_tower()
+        session.start_episode()
     run_command(session, ConsoleCommand(ConsoleAction.APPROVE, name="opaque"))
-    session.start_tower()
+    session.start_episode()
     assert console_view(session).reviews == {"opaque": "approved", "transparent": "not reviewed"}
 
 

@@ -14,7 +14,7 @@ from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.recording import RecordingPolicy
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.events import RecordingBegan
-from opaque_ros.trial.events import PersonPlaced, RobotPlaced
+from opaque_ros.trial.events import PersonMoved, RobotMoved
 from tests.support.bench_session import finish, step
 from tests.support.protocols import custom_plan, write_protocol
 
@@ -121,7 +121,7 @@ def test_a_bag_that_cannot_be_erased_leaves_the_store_knowing_it(plans, tmp_path
 
 
 def assert_times_are_the_logs(rounds, log):
-    for column, kind in ("time", PersonPlaced), ("robot_time", RobotPlaced):
+    for column, kind in ("time", PersonMoved), ("robot_time", RobotMoved):
         stored = [f"{row.time:.3f}" for row in log.read() if isinstance(row.event, kind)]
         assert [row[column] for row in rounds] == stored[-len(rounds) :]
 

@@ -17,7 +17,7 @@ from opaque_ros.study.store.event_log import EventLog, PendingEvent, read_events
 from opaque_ros.study.store.events import NoteAdded
 from opaque_ros.study.store.ledger import Payment, read_payments, recording
 from opaque_ros.study.store.roster import read_roster
-from opaque_ros.trial.events import TowerStarted
+from opaque_ros.trial.events import GameStarted
 
 pytestmark = pytest.mark.slow
 
@@ -186,7 +186,7 @@ def test_only_its_owner_can_read_a_store_and_the_files_beside_it(tmp_path):
 
 
 def test_a_large_policy_table_is_stored_once_and_outlasts_whoever_played_it_first(tmp_path):
-    path, started = tmp_path / "large.sqlite", TowerStarted("é" * 200_000, "capable")
+    path, started = tmp_path / "large.sqlite", GameStarted("é" * 200_000, "capable")
     with closing(EventLog(path)) as log:
         for participant in "abcdefghij":
             log.append([PendingEvent(participant, started)])

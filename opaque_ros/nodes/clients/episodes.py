@@ -64,13 +64,13 @@ class PlaneResult:
 GameResult = TowerResult | PlaneResult
 
 
-def start_tower(client: RigClient, table: Path, robot_type: str) -> None:
+def start_episode(client: RigClient, table: Path, robot_type: str) -> None:
     previous = client.trial.tower
     client.request(messages.StartTower, str(table.absolute()), robot_type)
     client.wait("the game to start", lambda: client.trial.tower > previous)
 
 
-def play_tower(
+def play_episode(
     client: RigClient,
     table: Path,
     robot_type: str,
@@ -91,18 +91,18 @@ def play_tower(
         OpaqueError: with the cause, when the trial stays paused for a fault.
     """
     client.request(messages.ClearTable, seed)
-    start_tower(client, table, robot_type)
+    start_episode(client, table, robot_type)
     for index, block in enumerate(blocks):
         _ScriptedRound(client, say, resumes).play(index, block)
         say(describe_round(client, index))
-    return tower_result(client)
+    return episode_result(client)
 
 
-def watch_tower(
+def watch_episode(
     client: RigClient, table: Path, robot_type: str, say: Callable[[str], None]
 ) -> GameResult:
     """Start a game with a real person, and report each round and pause. There is no time limit."""
-    start_tower(client, table, robot_type)
+    start_episode(client, table, robot_type)
     task = "and steer" if client.trial.plane else "refill the supplies, and stack"
     say(f"  Clear the tower's place, {task} when the display asks. Ctrl-C stops the arm.")
     tower = client.trial.tower
@@ -119,7 +119,7 @@ def watch_tower(
             advice = remedy(pause.cause, Setting.ARM).words
             say(f"  paused: {pause.detail} {advice} `opaque resume` does that.")
         reported_rounds, reported_pause = scored, pause
-    return tower_result(client)
+    return episode_result(client)
 
 
 def rounds_scored(client: RigClient) -> int:
@@ -138,7 +138,7 @@ def describe_round(client: RigClient, index: int) -> str:
     return f"{moves}: {gains[-1]:+g}, score {sum(gains):g}"
 
 
-def tower_result(client: RigClient) -> GameResult:
+def episode_result(client: RigClient) -> GameResult:
     """The current game as it stands."""
     rounds, score = client.trial.rounds, client.score
     # The last truth came on another topic than the score, and may be older. So wait for the next.
