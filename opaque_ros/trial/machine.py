@@ -80,7 +80,7 @@ class Trial:
     # Starting, pausing and ending
 
     def start(self, table: PolicyTable, robot_type: str, **options: Any) -> None:
-        """Begin a tower, or a game in a plane. `TowerStarted` lists the options."""
+        """Begin a tower, or a game in a plane. `GameStarted` lists the options."""
         if self.state.playing:
             raise InputError(
                 "a game is under way; finish or abandon it first (`opaque play --abandon`)"
@@ -150,7 +150,7 @@ class Trial:
         if not (episode and self.state.job and job == self.state.jobs):
             return
         finished: list[Event] = [events.ArmFinished(episode.current_round)]
-        if episode.plane and episode.placed:  # There is no block for the camera to confirm.
+        if episode.plane and episode.person_move:  # There is no block for the camera to confirm.
             finished.append(events.RobotMoved(episode.current_round))
         self._commit(*finished)
 
@@ -183,7 +183,7 @@ class Trial:
         episode = self._require_tower("enter a block", Phase.PERSON, Phase.READY, Phase.CONFIRMING)
         block = _block_name(episode, block)
         reason = reason.strip() if episode.setup.tapped else require_reason(reason)
-        if not episode.placed:
+        if not episode.person_move:
             self._commit(events.PersonMoved(episode.current_round, block, reason))
         elif block == episode.chosen:
             self._commit(events.RobotMoved(episode.current_round, reason))
@@ -206,7 +206,7 @@ class Trial:
         )
         if not (episode.setup.tapped and episode.blocks):
             raise InputError("only a block that was tapped in can be taken back")
-        round_index = episode.current_round if episode.placed else episode.current_round - 1
+        round_index = episode.current_round if episode.person_move else episode.current_round - 1
         self._commit(events.TakenBack(round_index))
 
     def hand_over(self) -> None:
@@ -214,7 +214,7 @@ class Trial:
         episode = self._require_tower(
             "place the robot's block by hand", Phase.READY, Phase.INTERRUPTED
         )
-        if not episode.placed:
+        if not episode.person_move:
             raise InputError("the person's block comes first")
         self._commit(events.HandedOver(episode.current_round))
 

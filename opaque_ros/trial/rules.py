@@ -54,7 +54,7 @@ def _in_plane(phase: Phase, episode: Episode, sight: Sight) -> list[Event]:
     """The table must be seen empty before the arm comes down. After that, the arm may hide it."""
     is_clear = sight.view is View.CLEAR
     send_arm = events.ArmSent(episode.current_round, park=False)
-    if phase is Phase.INTERRUPTED and not episode.placed:
+    if phase is Phase.INTERRUPTED and not episode.person_move:
         return [events.ArmSent(episode.current_round, park=True)]
     if phase is Phase.CLEARING:
         return [events.TableCleared(), send_arm] if is_clear and not sight.blocks else []
@@ -69,7 +69,7 @@ def _while_arm_moves(tower: Episode, sight: Sight, lasted: float) -> list[Event]
         seen = _blocks_seen(tower, sight)
         if seen[: len(tower.blocks)] != tower.blocks:
             return [_mismatch(tower.blocks, seen)]
-    if sight.view is View.FALLEN and tower.placed and lasted >= _VIEW_TIMEOUTS[View.FALLEN]:
+    if sight.view is View.FALLEN and tower.person_move and lasted >= _VIEW_TIMEOUTS[View.FALLEN]:
         return [Paused(Cause.FALLEN, sight.reason)]
     return []
 

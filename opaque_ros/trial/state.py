@@ -2,9 +2,9 @@
 
 A round normally passes through these phases, by these events:
 
-    CHOOSING ─RobotChose─▶ PERSON ─PersonPlaced─▶ READY ─ArmSent─▶ ROBOT
+    CHOOSING ─RobotChose─▶ PERSON ─PersonMoved──▶ READY ─ArmSent─▶ ROBOT
         ▲                                                            │
-        └──────────RobotPlaced────────── CONFIRMING ◀──ArmFinished───┘
+        └──────────RobotMoved─────────── CONFIRMING ◀──ArmFinished───┘
 
 A pause during ROBOT leads through INTERRUPTED and PARKING back to READY.
 
@@ -55,7 +55,7 @@ class Episode:
     Attributes:
         in_play: the game after the complete rounds.
         chosen: the robot's block or move for the current round, or "".
-        placed: the person's in the current round, or "".
+        person_move: the person's in the current round, or "".
         attempts: how many jobs the arm has been given in the current round.
         by_hand: whether a person places the robot's block in the current round.
         guess: the person's guess at the robot's type, or "".
@@ -67,7 +67,7 @@ class Episode:
     setup: events.GameStarted
     in_play: GameInPlay
     chosen: str = ""
-    placed: str = ""
+    person_move: str = ""
     attempts: int = 0
     by_hand: bool = False
     guess: str = ""
@@ -109,7 +109,7 @@ class Episode:
     def blocks(self) -> tuple[str, ...]:
         """The blocks known to stand, bottom up. In a plane, the moves in the same order."""
         blocks = tuple(block for played in self.rounds for block in (played.person, played.robot))
-        return (*blocks, self.placed) if self.placed else blocks
+        return (*blocks, self.person_move) if self.person_move else blocks
 
     @property
     def robot_blocks(self) -> tuple[str, ...]:
@@ -119,7 +119,9 @@ class Episode:
     @functools.cached_property
     def after_round(self) -> GameInPlay:
         """The game after the current round if the person has moved, and otherwise before it."""
-        return self.in_play.after(self.placed, self.chosen) if self.placed else self.in_play
+        return (
+            self.in_play.after(self.person_move, self.chosen) if self.person_move else self.in_play
+        )
 
     @property
     def proposed(self) -> str:
@@ -235,7 +237,7 @@ def _apply_to_episode(phase: Phase, episode: Episode, event: events.Event) -> tu
         case events.PersonMoved():
             episode = _note_entry(episode, person_level(event.round), event.reason)
             phase = Phase.CONFIRMING if episode.by_hand else Phase.READY
-            return phase, replace(episode, placed=event.block)
+            return phase, replace(episode, person_move=event.block)
         case events.Corrected():
             return phase, _correct(episode, event)
         case events.TakenBack():
@@ -246,7 +248,7 @@ def _apply_to_episode(phase: Phase, episode: Episode, event: events.Event) -> tu
         case events.ArmSent():
             phase = Phase.PARKING if event.park else Phase.ROBOT
             return phase, replace(episode, attempts=episode.attempts + 1)
-        case events.ArmFinished() if not episode.placed:  # Before the first round.
+        case events.ArmFinished() if not episode.person_move:  # Before the first round.
             at_start = episode.plane and phase is Phase.ROBOT
             return (Phase.CHOOSING if at_start else Phase.CLEARING), replace(episode, attempts=0)
         case events.ArmFinished():
@@ -265,7 +267,7 @@ def _complete_round(episode: Episode, event: events.RobotMoved) -> tuple[Phase, 
         _note_entry(episode, person_level(event.round) + 1, event.reason),
         in_play=game,
         chosen="",
-        placed="",
+        person_move="",
         attempts=0,
         by_hand=episode.setup.by_hand,
     )
@@ -281,7 +283,7 @@ def _complete_round(episode: Episode, event: events.RobotMoved) -> tuple[Phase, 
 def _correct(episode: Episode, event: events.Corrected) -> Episode:
     episode = _note_entry(episode, person_level(event.round), event.reason)
     if event.round == episode.current_round:
-        return replace(episode, placed=event.block)
+        return replace(episode, person_move=event.block)
     rounds = list(episode.rounds)
     rounds[event.round] = replace(rounds[event.round], person=event.block)
     return replace(episode, in_play=_played(episode.setup, rounds))
@@ -299,7 +301,7 @@ def _reopen_round(episode: Episode, round_index: int) -> Episode:
             (level, reason) for level, reason in episode.entered if level < lowest_removed
         ),
         chosen=chosen,
-        placed="",
+        person_move="",
         later_choices=tuple(later),
     )
 

@@ -77,7 +77,7 @@ def test_at_a_flagged_state_nothing_is_read_until_the_supervisor_has_chosen_a_le
 
 
 def tap(trial, block):
-    trial.enter(trial.state.episode.chosen if trial.state.episode.placed else block)
+    trial.enter(trial.state.episode.chosen if trial.state.episode.person_move else block)
 
 
 @given(presses=st.lists(st.sampled_from(["red", "blue", "yellow", "undo"]), max_size=25))

@@ -26,7 +26,7 @@ class BenchSession:
     Args:
         plan: Without one there is no study, and the session only keeps the trial's log.
         lean: The largest lean of a tower at which the trial goes on, as in the rig's limits.
-        bench: The options of `TowerStarted` that describe this bench, such as `tapped`.
+        bench: The options of `GameStarted` that describe this bench, such as `tapped`.
 
     Raises:
         InputError: If no bench can run the plan, or the log holds a different study.

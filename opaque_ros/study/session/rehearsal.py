@@ -67,7 +67,7 @@ def _build_tower(bench: BenchSession, player: Player) -> None:
         elif trial.state.job:
             trial.arm_finished(trial.state.jobs)
         else:
-            block = tower.chosen if tower.placed else player.move(tower.in_play)
+            block = tower.chosen if tower.person_move else player.move(tower.in_play)
             trial.see(Sight(View.CLEAR, (*tower.blocks, block)))
 
 

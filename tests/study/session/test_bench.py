@@ -331,7 +331,7 @@ def test_a_game_in_a_plane_is_probed_restarted_voided_and_exported_as_a_tower_is
                 step(session, block="45")
         raise AssertionError("the session did not get there")
 
-    go_until(lambda: session.trial.state.job and session.trial.state.episode.placed)
+    go_until(lambda: session.trial.state.job and session.trial.state.episode.person_move)
     job = session.trial.state.job
     session = BenchSession(log, plan, home_first=True)
     assert session.trial.state.pause.cause is Cause.RESTARTED

@@ -118,7 +118,7 @@ def test_without_a_camera_the_methods_say_that_there_was_no_arm_and_no_move_is_t
     for _ in range(session.participant.game_count):
         until(session, lambda: trial.state.playing)
         while trial.state.playing:
-            trial.enter(trial.state.episode.chosen if trial.state.episode.placed else "red")
+            trial.enter(trial.state.episode.chosen if trial.state.episode.person_move else "red")
     assert "there was no robot arm and no camera" in methods(log)
     assert "The operator entered all of the participants' moves" in methods(log)
     assert "move_seconds" not in dataset(log).measures
