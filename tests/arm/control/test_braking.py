@@ -139,6 +139,7 @@ def test_a_brake_that_arrives_within_the_allowed_latency_never_pulls_back(
     assert motions[0].locate(bench.references[-1])[0] < seconds + 0.35
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["simulation", "ur5", "so101"])
 def test_every_rigs_tool_stops_within_30_mm_wherever_it_is_braked(name):
     rig = load_rig(name)

@@ -12,9 +12,12 @@ from opaque_ros.arm.job import Job
 from opaque_ros.arm.moveit.config import configured_limits, moveit_parameters
 from opaque_ros.arm.planning.embedded import CollisionChecker
 from opaque_ros.arm.route import group_into_motions, plan_hop, plan_route
-from opaque_ros.errors import InputError
+from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.nodes.clients.preflight.arm_checks import check_plans
+from opaque_ros.rig.arm_file import MoveItConfig
 from opaque_ros.rig.geometry import Box, Pose
-from tests.support.arms import segments_of
+from opaque_ros.rig.rig_file import load_rig
+from tests.support.arms import segments_of, with_continuous_base
 from tests.support.patient_rig import needs
 
 pytestmark = [needs("moveit"), pytest.mark.slow]
@@ -106,6 +109,19 @@ def test_the_tower_and_the_supplies_are_in_the_scene(rig, planner, goal, name):
     carrying = plan_route(rig, JOBS[0], rig.home, holding=False).deliver[0]
     with pytest.raises(PlanFailed, match=f"would touch the {name}"):
         planner.plan([replace(carrying, goal=Pose(*goal))])
+
+
+def test_lines_cross_the_wrap_of_a_continuous_joint_under_a_generated_srdf(rig, tmp_path):
+    rig = with_continuous_base(replace(rig, arm=replace(rig.arm, moveit=MoveItConfig())), tmp_path)
+    assert "jobs plan" in check_plans(rig, "moveit", rounds=1, angles=None)
+
+
+@pytest.mark.parametrize("name", ["ur5", "so101"])
+def test_an_arm_with_no_moveit_files_is_refused_a_path_through_a_wall(name):
+    rig = load_rig(name)
+    wall = Box(rig.tower.raised(0.2).position, (0.002, 0.1, 0.4))
+    with pytest.raises(OpaqueError, match="would touch the wall"):
+        check_plans(replace(rig, obstacles=rig.obstacles | {"wall": wall}), "moveit", 1, None)
 
 
 def test_an_unknown_group_is_refused_with_the_choices(rig):

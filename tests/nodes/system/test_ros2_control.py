@@ -1,6 +1,7 @@
 """Whole jobs under real ros2_control, with MoveIt's stock Panda controllers."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from opaque_ros.cli.main import main
 from opaque_ros.nodes.bringup.node_sets import ros2_control_nodes
 from opaque_ros.nodes.clients.rig_client import RigClient
 from opaque_ros.nodes.common.messages import ScaleSpeed
+from opaque_ros.nodes.control.backends import connect_hardware
+from opaque_ros.rig.arm_file import ControllerNames
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.trial.events import Cause
 from tests.support.controllers import publish_mock_hardware
@@ -69,6 +72,19 @@ def test_a_dry_run_takes_fake_hardware_through_the_jobs(stock_rig, rig, tmp_path
     report = json.loads(capsys.readouterr().out)
     assert [(job["supply"], job["tower"]) for job in report["jobs"]] == [(1, 1), (2, 3), (3, 5)]
     assert report["gripper"]
+
+
+def test_real_controllers_take_the_arm_files_names_and_run_a_jaw_by_trajectory(tmp_path):
+    rig = load_rig("so101")
+    names = ControllerNames("left/arm", "left/jaw/follow_joint_trajectory", "left/q", "left/jaw_q")
+    rig = replace(rig, arm=replace(rig.arm, controllers=names))
+    with running_nodes(tmp_path, **ros2_control_nodes(rig.arm)) as (client, _):
+        publish_mock_hardware(client, rig.arm, np.array([*rig.arm.posture, 0.0]))
+        hardware = connect_hardware(client.node, rig, "embedded")
+        client.wait("the controllers", lambda: not hardware.problem(), 120)
+        goal = hardware.grip(0.2, effort=1.0)
+        client.wait("the jaw", lambda: goal.ended() and abs(hardware.latest.finger - 0.2) < 1e-6)
+        assert not goal.failure
 
 
 def test_a_dry_run_refuses_the_simulators_hardware_which_could_be_anything(rig, tmp_path, capsys):
