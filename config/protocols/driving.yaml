@@ -4,6 +4,8 @@ version: 1
 kind: driving   # brings the paper's factors and hypotheses, from config/kinds/driving.yaml
 title: Sharing control of a car
 seed: 1
+# Size your own study with `opaque study power`.
+sample: {size: 36, reason: The paper's study had 30. This is the next number that balances the schedule.}
 
 # Each task is driven with both algorithms and both robot types.
 tasks:

@@ -4,6 +4,8 @@ version: 1
 kind: driving   # brings the paper's factors and hypotheses, from config/kinds/driving.yaml
 title: Sharing control of a car
 seed: 1
+# Size your own study with `opaque study power`.
+sample: {size: 12, reason: The paper's study had 10. This is the next number that balances the schedule.}
 
 # The report counts, for each task, the steps in which the two algorithms act alike.
 tasks:

@@ -77,7 +77,7 @@ hypotheses:
     compare: {policy: [hiding, showing]}
     expect: equivalent
     margin: 0.5
-sample: {size: 160, reason: An example. Size your own study with `opaque study power`.}
+sample: {size: 160, reason: This number is only an example.}
 exclude: {failed_checks: 1, replace: true}
 
 pay: {base: 3, currency: USD}

@@ -61,18 +61,17 @@ hypotheses:
     measure: final_belief
     compare: {policy: [transparent, opaque]}
     expect: greater
-  opacity_leaves_chance:
-    text: After an opaque robot, people know its type no better than by chance.
-    measure: final_belief
-    against: 0.3333
-    at: {policy: opaque}
+  teamwork_alike:
+    text: Hiding its type does not make a robot a worse teammate, or a better one.
+    measure: teamwork
+    compare: {policy: [opaque, transparent]}
     expect: equivalent
-    margin: 0.1
+    margin: 0.5
   price_depends_on_type:
     measure: reward
     interaction: [policy, robot_type]
     expect: different
-sample: {size: 60, reason: An example. Size your own study with `opaque study power`.}
+sample: {size: 60, reason: This number is only an example.}
 exclude: {failed_checks: 2, replace: true}
 
 pay: {base: 4, bonus: 0.25, bonus_over: 10, currency: USD}

@@ -5,6 +5,8 @@ version: 1
 kind: towers   # brings the paper's factors and hypotheses, from config/kinds/towers.yaml
 title: Türme bauen mit einem Roboter
 seed: 1
+# Size your own study with `opaque study power`.
+sample: {size: 16, reason: The paper's study had 13. This is the next number that balances the schedule.}
 
 # Buttons, titles and messages come from config/words/de.yaml. `words` replaces any of them, in any
 # language.

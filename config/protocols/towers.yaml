@@ -4,6 +4,8 @@ version: 1
 kind: towers   # brings the paper's factors and hypotheses, from config/kinds/towers.yaml
 title: Building towers with a robot
 seed: 1               # fixes the schedule
+# Size your own study with `opaque study power`.
+sample: {size: 16, reason: The paper's study had 13. This is the next number that balances the schedule.}
 
 tasks:
   tower: {game: tower}   # a built-in game or a game file; or tables: {opaque: FILE, transparent: FILE}

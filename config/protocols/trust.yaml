@@ -4,6 +4,8 @@ version: 1
 kind: trust   # brings the paper's factors and hypotheses, from config/kinds/trust.yaml
 title: When would you take the wheel?
 seed: 1
+# Size your own study with `opaque study power`.
+sample: {size: 60, reason: The paper's study had 60.}
 
 # Two briefings from `opaque critical ... --output FILE.json`, by path or shipped name. List the
 # better policy first. Each participant meets both, through critical states, random states or a

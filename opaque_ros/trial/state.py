@@ -26,9 +26,16 @@ from opaque_ros.trial import events
 from opaque_ros.trial.game_in_play import GameInPlay
 from opaque_ros.trial.score import Round
 
-_CACHED_TOWERS = 8192
-"""A long log passes through the same few thousand tower states again and again."""
+_CACHED_TOWERS = 32_768
+"""A long log passes through the same tower states again and again."""
 _CACHED_TABLES = 16
+_ROUND_EVENTS = {
+    events.RobotChose,
+    events.PersonMoved,
+    events.ArmSent,
+    events.ArmFinished,
+    events.RobotMoved,
+}
 
 
 class Phase(enum.Enum):
@@ -76,6 +83,10 @@ class Episode:
     later_choices: tuple[str, ...] = ()
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @functools.cached_property
+    def _hash(self) -> int:
         return hash((self.setup.table, self.setup.robot_type, self.blocks, self.chosen))
 
     @property
@@ -199,6 +210,8 @@ def person_level(round_index: int) -> int:
 
 def apply_event(state: TrialState, event: events.Event) -> TrialState:
     """The state once `event` has happened."""
+    if type(event) in _ROUND_EVENTS:  # Nearly all of a long log, so they skip the cases below.
+        return _advance_episode(state, event)
     match event:
         case events.GameStarted():
             phase = Phase.INTERRUPTED if event.home_first else Phase.CLEARING
@@ -220,6 +233,10 @@ def apply_event(state: TrialState, event: events.Event) -> TrialState:
         case events.Resumed():
             phase = Phase.INTERRUPTED if state.pause and state.arm_sent else state.phase
             return replace(state, pause=None, phase=phase, resumes=state.resumes + 1)
+    return _advance_episode(state, event)
+
+
+def _advance_episode(state: TrialState, event: events.Event) -> TrialState:
     assert state.episode is not None
     phase, episode = _apply_to_episode(state.phase, state.episode, event)
     jobs = state.jobs + 1 if isinstance(event, events.ArmSent) else state.jobs

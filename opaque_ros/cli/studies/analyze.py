@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from opaque_ros.cli.printing import announce_written, json_line, print_warnings
+from opaque_ros.performance import without_garbage_collection
 
 if TYPE_CHECKING:
     from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
@@ -113,6 +114,7 @@ def run(arguments: argparse.Namespace) -> None:
     )
 
 
+@without_garbage_collection()
 def analyze_and_print(path: Path, output: Path | None, as_json: bool, **options: Any) -> None:
     """Print the results of `analyze(path, **options)`, and save the report to any `output`."""
     from opaque_ros.study.analysis import analyze

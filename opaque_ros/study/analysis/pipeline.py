@@ -88,6 +88,7 @@ class Analysis:
             raise InputError(
                 f"{page}: the report or its files would overwrite the data; choose another --output"
             )
+        self._report.render_figures()
         write_text(page, self.html, private=True)
         if not page.is_file():
             return None

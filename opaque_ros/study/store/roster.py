@@ -31,10 +31,12 @@ from opaque_ros.trial import events as trial_events
 from opaque_ros.trial.game_in_play import Move
 from opaque_ros.trial.state import Episode, Phase, TrialState, apply_event
 
-_CACHED_TOWERS = 1024
+_CACHED_TOWERS = 8192
 _TABLE_KEY_LENGTH = 16
 _NO_STUDY = "this store holds no study, only towers played without a protocol"
 _TRIAL_EVENTS = frozenset(trial_events.Event.__args__)
+_ARM_EVENTS = {trial_events.RobotChose, trial_events.ArmSent, trial_events.ArmFinished}
+"""Most of a bench's log. They add nothing to a participant's results."""
 _UNSEEN_EVENTS = (
     events.BrowserReleased,
     events.NoteAdded,
@@ -43,7 +45,6 @@ _UNSEEN_EVENTS = (
     trial_events.ArmHesitated,
 )
 """These show the participant nothing new, so no response time counts from them."""
-_BROWSER_TIMED_EVENTS = (events.FormAnswered, events.MovePlayed, trial_events.Probed)
 
 
 class Roster:
@@ -149,7 +150,7 @@ class Roster:
         participant = self.participants.get(participant_id)
         if type(event) in _TRIAL_EVENTS:
             self.trial = apply_event(self.trial, event)  # type: ignore[arg-type]
-            if participant:
+            if participant and type(event) not in _ARM_EVENTS:
                 _apply_trial_event(participant, event, time, self.trial)
         elif participant:
             self._apply_participant_event(participant, event, time)
@@ -158,10 +159,10 @@ class Roster:
 
         if participant:
             self._seats.mark_changed(participant)
-            if not isinstance(event, events.BrowserReleased):
+            if type(event) is not events.BrowserReleased:
                 participant.last_seen = time
-            if not isinstance(event, _UNSEEN_EVENTS):
-                seconds = event.seconds if isinstance(event, _BROWSER_TIMED_EVENTS) else ()
+            if type(event) not in _UNSEEN_EVENTS:
+                seconds = getattr(event, "seconds", ())  # If a browser timed it.
                 participant.add_elapsed_time(time, seconds)
 
     def _apply_study_event(self, stored: StoredEvent) -> None:

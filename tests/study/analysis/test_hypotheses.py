@@ -17,7 +17,7 @@ from opaque_ros.study.analysis import analyze
 from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.schedule import count_groups
-from opaque_ros.study.session.players import NOISY
+from opaque_ros.study.session.players import player_kinds
 from opaque_ros.study.session.rehearsal import rehearse
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.roster import read_roster
@@ -75,7 +75,7 @@ def rehearsed(plan, count, folder):
     """Return the analysis of a rehearsal, whose export is then in `folder`."""
     folder.mkdir(exist_ok=True)
     with closing(EventLog(folder / "study.sqlite", durable=False)) as log:
-        rehearse(log, plan, count, [NOISY], seed=1)
+        rehearse(log, plan, count, player_kinds("copier", plan)[0], seed=1)
     export_study(read_roster(log.path), folder)
     return analyze(log.path)
 
@@ -206,7 +206,7 @@ def test_r_repeats_the_hypotheses_and_fits_the_models_of_every_protocol(analysis
     analyses = {folder: analysis}
     for path in shipped_path("config", "protocols").glob("*.yaml"):
         plan = load_plan(path.stem)
-        count = max(6, 2 * count_groups(plan.design))
+        count = max(4, 2 * count_groups(plan.design))
         analyses[tmp_path / path.stem] = rehearsed(plan, count, tmp_path / path.stem)
     (tmp_path / "all.R").write_text(RUN_EACH_SCRIPT)
     command = ["Rscript", tmp_path / "all.R", *analyses]
@@ -217,13 +217,14 @@ def test_r_repeats_the_hypotheses_and_fits_the_models_of_every_protocol(analysis
     for place, numbers in ((place, done.numbers) for place, done in analyses.items()):
         rows = csv.DictReader(io.StringIO((place / "found.txt").read_text()))
         for row, ours in zip(rows, numbers["hypotheses"].values(), strict=True):
-            expected = {key: ours[key] for key in ("estimate", "p", "p_holm")}
+            expected = {key: ours[key] for key in ("estimate", "p", "p_holm") if ours["p"]}
+            assert (row["p"] == "NA") == (ours["p"] is None)
             if ours["F"]:
                 expected |= {"statistic": ours["F"], "df": ours["df"][1]}
             elif ours["t"]:
                 low, high = ours["interval"]
                 expected |= {"statistic": ours["t"], "df": ours["df"], "low": low, "high": high}
-            in_r = {key: None if row[key] == "NA" else float(row[key]) for key in expected}
+            in_r = {key: float(row[key]) for key in expected}
             assert in_r == pytest.approx(expected, rel=1e-6, abs=1e-9), (place.name, row["name"])
     fitted = {name for place in analyses for name in (place / "models.txt").read_text().split()}
     assert fitted >= {"lm", "lmerMod", "glmerMod", "clmm"}

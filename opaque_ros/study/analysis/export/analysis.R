@@ -27,6 +27,7 @@ trials <- function(measure, levels = list(), covariates = character()) {
     rows[[paste0("covariate", i)]] <- covariate
     rows <- rows[!is.na(covariate), ]
   }
+  if (!nrow(rows)) stop("there are no values")
   rows$participant <- droplevels(rows$participant)
   rows
 }

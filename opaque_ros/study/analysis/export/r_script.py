@@ -15,6 +15,7 @@ R_SCRIPT_FILE = "analysis.R"
 
 _FUNCTIONS = {"number": ("lm", "lmer"), "binary": ("glm", "glmer"), "rating": ("clm", "clmm")}
 """By a measure's kind of values: the model for one value from each participant, and for several."""
+_RESERVED_WORDS = ("if", "else", "repeat", "while", "function", "for", "in", "next", "break")
 _SHOW_HYPOTHESES = """
 if (nrow(hypotheses)) {
   hypotheses$p_holm <- p.adjust(hypotheses$p, "holm", n = nrow(hypotheses))
@@ -23,7 +24,8 @@ if (nrow(hypotheses)) {
 }
 
 # Each participant has an intercept and, where they repeat its levels, an effect of the main factor.
-# Add the other factors' random effects as far as your data support them.
+# Ratings have only the intercept, as clmm is slow with more. Add further random effects as far as
+# your data support them.
 suppressPackageStartupMessages({
   library(lme4)
   library(ordinal)
@@ -77,14 +79,14 @@ def _hypothesis(
 
 def _model(measure: Measure, covariates: Sequence[str], columns: Mapping[str, str]) -> str:
     rows, name, kind = measure.rows, measure.spec.name, measure.spec.values
-    terms = [" * ".join(f"`{columns[factor]}`" for factor in measure.factors) or "1"]
+    terms = [" * ".join(_symbol(columns[factor]) for factor in measure.factors) or "1"]
     terms += [f"scale(covariate{number})" for number in range(1, len(covariates) + 1)]
     is_repeated = bool(rows[PARTICIPANT].duplicated().any())
     if is_repeated:
         terms.append("(1 | participant)")
     for factor in [POLICY] if POLICY in measure.within else measure.within[:1]:
-        if rows.duplicated([PARTICIPANT, factor]).any():
-            terms.append(f"(1 | participant:`{columns[factor]}`)")
+        if kind != "rating" and rows.duplicated([PARTICIPANT, factor]).any():
+            terms.append(f"(1 | participant:{_symbol(columns[factor])})")
     if QUERY_STATE in rows and rows[QUERY_STATE].nunique() > 1:
         terms.append(f"(1 | {columns[QUERY_STATE]})")
 
@@ -100,7 +102,16 @@ def _model(measure: Measure, covariates: Sequence[str], columns: Mapping[str, st
 
 
 def _levels(levels: Mapping[str, Iterable[str]]) -> str:
-    return f"list({', '.join(f'`{name}` = {_strings(texts)}' for name, texts in levels.items())})"
+    entries = [f"{_symbol(column)} = {_strings(texts)}" for column, texts in levels.items()]
+    if len(entries) > 1:
+        return "list(\n    " + ",\n    ".join(entries) + "\n  )"
+    return f"list({''.join(entries)})"
+
+
+def _symbol(column: str) -> str:
+    """A column's name has only letters, digits and _, but may be a word that R reserves."""
+    is_plain = column.isascii() and column.islower() and column not in _RESERVED_WORDS
+    return column if is_plain else f"`{column}`"
 
 
 def _strings(texts: Iterable[str]) -> str:

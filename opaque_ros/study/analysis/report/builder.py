@@ -4,11 +4,12 @@ import functools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from opaque_ros.io.records import to_plain
+from opaque_ros.performance import map_on_two_cores
 from opaque_ros.study.analysis.report.paper_files import RESERVED_NAMES, write_paper_files
 from opaque_ros.study.analysis.report.parts import (
     Heading,
@@ -108,6 +109,20 @@ class Report:
     ) -> None:
         """Add a figure. `draw` fills its row of panels, but only once the report is rendered."""
         self._parts.append(_UndrawnFigure(self._claim_file_name(name), caption, panel_count, draw))
+
+    def render_figures(self) -> None:
+        """Render every figure's files now. That is slow, so a second process takes half of them."""
+        parts = self._finished_parts
+        pictures = {index: part for index, part in enumerate(parts) if isinstance(part, Picture)}
+        rendered = map_on_two_cores(
+            lambda part: (part.png, part.render_pdf()), [*pictures.values()]
+        )
+        for (index, picture), (png, pdf) in zip(pictures.items(), rendered, strict=True):
+            parts[index] = replace(
+                picture,
+                render_png=functools.partial(bytes, png),
+                render_pdf=functools.partial(bytes, pdf),
+            )
 
     def html(self) -> str:
         return report_html(self._title, self._finished_parts, self._simulated)

@@ -22,8 +22,9 @@ _HEIGHT_INCHES = 3.2
 _PANEL_WIDTH_INCHES = 2.9
 _MIN_WIDTH_INCHES, _MAX_WIDTH_INCHES = 5, 10
 _STYLE: Any = {
-    "font.size": 10,
-    "axes.titlesize": 10.5,
+    "font.family": "STIXGeneral",  # It matches a paper's Times, and is quick to embed.
+    "font.size": 11,
+    "axes.titlesize": 11.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -70,7 +71,7 @@ def to_picture(figure: Figure, name: str, caption: str) -> Picture:
         name,
         caption=f"{caption} {key_to_undrawable_names}".strip(),
         width=round(figure.get_figwidth() * _SCREEN_DPI),
-        render_png=lambda: render(format="png", dpi=_PRINT_DPI, pil_kwargs={"compress_level": 3}),
+        render_png=lambda: render(format="png", dpi=_PRINT_DPI, pil_kwargs={"compress_level": 2}),
         render_pdf=lambda: render(format="pdf", metadata={"CreationDate": None}),
     )
 

@@ -121,7 +121,7 @@ def _add_measures(report: Report, plan: Plan, specs: dict[str, MeasureSpec]) -> 
             if not item.expect
         ]
         report.paragraph(
-            f"The {in_words(name)} scale has {scale.points} points, and the items {series(items)}."
+            f"The {in_words(name)} scale has {scale.points} points, and these items: {' '.join(items)}"
         )
 
 

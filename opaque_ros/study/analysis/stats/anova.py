@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, special
+from scipy import special
 
 from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.stats.descriptives import FloatArray, rounding_noise
@@ -255,8 +255,9 @@ def _orthonormal_contrasts(factors: tuple[tuple[int, bool], ...]) -> FloatArray:
     Args:
         factors: for each factor, its number of levels and whether it is contrasted.
     """
-    level_weights = (
-        linalg.helmert(count) if is_contrasted else np.full((1, count), 1 / math.sqrt(count))
-        for count, is_contrasted in factors
-    )
+    level_weights = []
+    for count, is_contrasted in factors:
+        # The first right singular vector of a row of ones is constant, and the others sum to 0.
+        _, _, basis = np.linalg.svd(np.ones((1, count)))
+        level_weights.append(basis[1:] if is_contrasted else basis[:1])
     return np.atleast_2d(_cell_weights(level_weights))

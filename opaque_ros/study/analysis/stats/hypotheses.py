@@ -19,8 +19,12 @@ from opaque_ros.study.analysis.stats.descriptives import (
     is_significant,
 )
 from opaque_ros.study.analysis.stats.post_hoc import holm
+from opaque_ros.study.analysis.stats.t_tests import noncentrality_interval
 from opaque_ros.study.design.measures import BEFORE_ANY_GAME, WHEN_ASKED
 from opaque_ros.study.protocol.hypotheses import Expectation, Hypothesis
+
+_NONCENTRALITY_REACH = 8
+"""How many times its estimate, and a little more, an F's noncentrality may be."""
 
 
 @dataclass(frozen=True)
@@ -168,14 +172,14 @@ def _f_test(hypothesis: Hypothesis, model: AnovaModel) -> HypothesisTest:
         return HypothesisTest(count, reason=effect.reason)
     effect_df, error_df = (df * effect.epsilon for df in effect.df)
 
-    def eta_squared_bound(probability: float) -> float:
-        """From the noncentrality under which an F falls below this one with this probability."""
-        if special.fdtr(effect_df, error_df, effect.F) <= probability:
-            return 0.0
-        noncentrality = float(special.ncfdtrinc(effect_df, error_df, probability, effect.F))
-        return noncentrality / (noncentrality + error_df)
-
-    interval = eta_squared_bound(1 - ALPHA / 2), eta_squared_bound(ALPHA / 2)
+    f_ratio = effect.F
+    low, high = noncentrality_interval(
+        lambda noncentrality: special.ncfdtr(effect_df, error_df, noncentrality, f_ratio),
+        estimate=f_ratio * effect_df,
+        lowest=0,
+        highest=_NONCENTRALITY_REACH * (f_ratio * effect_df + _NONCENTRALITY_REACH),
+    )
+    interval = low / (low + error_df), high / (high + error_df)
     return HypothesisTest(
         count,
         effect.partial_eta_squared,

@@ -1,11 +1,12 @@
 """The t test, with Cohen's d and a test of equivalence (TOST)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, special
+from scipy import special
 
 from opaque_ros.study.analysis.stats.descriptives import (
     ALPHA,
@@ -14,6 +15,7 @@ from opaque_ros.study.analysis.stats.descriptives import (
     rounding_noise,
 )
 
+_BISECTIONS = 36
 _MIN_SUM_OF_SQUARES = 1e-22
 """Differences that should all be 0 are too small for a relative tolerance to catch their error."""
 
@@ -65,7 +67,10 @@ def t_test(
     equivalence_p = None
     if margin:
         equivalence_p = float(special.stdtr(df, (abs(estimate) - margin) / standard_error))
-    lowest, highest = _noncentrality(t, df, 1 - ALPHA / 2), _noncentrality(t, df, ALPHA / 2)
+    radius = 6 + 4 * abs(t) / math.sqrt(df)
+    lowest, highest = noncentrality_interval(
+        lambda noncentrality: special.nctdtr(df, noncentrality, t), t, t - radius, t + radius
+    )
     return TTest(
         estimate,
         df,
@@ -79,14 +84,23 @@ def t_test(
     )
 
 
-def _noncentrality(t: float, df: int, probability: float) -> float:
-    """Find the noncentrality under which a t value falls below `t` with this probability."""
+def noncentrality_interval(
+    cdf: Callable[[float], float], estimate: float, lowest: float, highest: float
+) -> Interval:
+    """Return the 95% interval of a noncentrality parameter, by bisection between two bounds.
 
-    def excess(noncentrality: float) -> float:
-        below = float(special.nctdtr(df, noncentrality, t))
-        if math.isnan(below):  # SciPy gives NaN far out in a tail.
-            below = float(noncentrality < t)
-        return below - probability
+    Args:
+        cdf: for a noncentrality, the probability of a statistic below the observed one.
+    """
 
-    search_radius = 6 + 4 * abs(t) / math.sqrt(df)
-    return float(optimize.brentq(excess, t - search_radius, t + search_radius))
+    def solve(probability: float) -> float:
+        low, high = lowest, highest
+        for _ in range(_BISECTIONS):
+            middle = (low + high) / 2
+            below = cdf(middle)
+            # SciPy gives NaN far out in a tail.
+            is_too_low = middle < estimate if math.isnan(below) else below > probability
+            low, high = (middle, high) if is_too_low else (low, middle)
+        return (low + high) / 2
+
+    return solve(1 - ALPHA / 2), solve(ALPHA / 2)

@@ -101,9 +101,9 @@ def test_the_order_effect_matches_r_and_leaves_out_a_middle_game(tmp_path):
 @pytest.mark.parametrize(
     ("ratings", "words"),
     [
-        ((2, 7, 3, 6), "H2 was not supported"),
+        ((2, 7, 3, 6), "H2: not supported"),
         ((1, 2, 1, 2), "The estimate lies in the opposite direction"),
-        ((7, 6, 7, 6), "H2 was supported"),
+        ((7, 6, 7, 6), "H2: supported"),
     ],
 )
 def test_a_preference_is_said_to_be_supported_only_where_the_test_shows_it(

@@ -40,13 +40,14 @@ def report_hypotheses(report: Report, dataset: Dataset) -> None:
     if not dataset.sample:
         origin = "These are the paper's hypotheses, as a table does not say what was planned."
     report.paragraph(f"{origin} {decision_rule(len(results))}")
+    _add_table(report, dataset.hypotheses, results)
 
     for name, result in results.items():
         hypothesis = dataset.hypotheses[name]
         prediction = describe_prediction(hypothesis, dataset.specs, dataset.policy_titles)
-        verdict = f"{as_title(name)} was {'' if result.supported else 'not '}supported."
+        verdict = f"{as_title(name)}: {'supported' if result.supported else 'not supported'}."
         if result.test.reason:
-            verdict = f"{as_title(name)} could not be tested: {result.test.reason}."
+            verdict = f"{as_title(name)}: untested ({result.test.reason})."
         quoted = f"“{hypothesis.text.strip()}” " if hypothesis.text else ""
         evidence = _describe_evidence(hypothesis, result, dataset.policy_titles)
         sentence = f"{quoted}The prediction was that {prediction}. {evidence}".strip()
@@ -63,7 +64,6 @@ def report_hypotheses(report: Report, dataset: Dataset) -> None:
             "sentence": report.summary[-1],
         }
         report.record(hypotheses={name: numbers})
-    _add_table(report, dataset.hypotheses, results)
 
 
 def decision_rule(family_size: int) -> str:
