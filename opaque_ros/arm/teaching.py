@@ -65,7 +65,7 @@ class PoseTeacher:
             raise PoseRefused(
                 "the joint states have not followed the arm here. Move it a little and try again. "
                 "If this goes on, they are frozen, and any pose just recorded may be wrong: see "
-                "`Joint states` in docs/guides/your-arm.md"
+                "`Habits` in docs/reference/drivers.md"
             )
 
 
