@@ -16,6 +16,8 @@ from opaque_ros.study.session.recording import RecordingRequest
 
 _POLL_PERIOD = 0.05  # s
 _FLUSH_PERIOD = 1.0  # s
+_LAST_MESSAGES_WAIT = 0.5
+"""Seconds for the frames and the state that end a session to follow the request to end it."""
 _NICENESS = 5
 _PRIVATE_UMASK = 0o077
 _STORE_RESERVE = 200_000_000
@@ -56,6 +58,8 @@ class RecorderNode(RigNode):
     def _on_request(self, request: RecordingRequest) -> None:
         if request == self._request:
             return
+        if self._recording:
+            time.sleep(_LAST_MESSAGES_WAIT)
         self._finish()
         self._request = request
         if not request.bag:

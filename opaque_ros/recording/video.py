@@ -14,7 +14,7 @@ from opaque_ros.recording.replay import ReplayedGame
 from opaque_ros.recording.watching import Recording
 from opaque_ros.text import points
 
-_CODECS = {".mp4": "mp4v", ".webm": "VP80", ".avi": "MJPG"}
+_CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
 """Those that every build of OpenCV has."""
 _FRAME_RATE = 30
 _MAX_GAP = 1.0

@@ -176,11 +176,12 @@ def test_the_simulation_builds_a_tower_under_real_controllers_and_exits_cleanly(
     assert "Calling Planner" not in launch.output()
 
 
-@needs("moveit", "tf2_msgs")
+@needs("moveit", "controller_manager", "tf2_msgs")
 def test_a_simulation_has_tf_and_parameters_and_is_recorded(workspace, tmp_path):
     from tf2_msgs.msg import TFMessage
 
     choices = [f"rig:={patient_rig(tmp_path)}", "simulator:=mujoco", "towers:=0", "record:=007"]
+    choices.append("controllers:=ros2_control")  # Its description must not give way to TF's.
     with workspace.launch("sim.launch.py", *choices) as launch, workspace.client() as client:
         frames = set()
 
@@ -194,6 +195,7 @@ def test_a_simulation_has_tf_and_parameters_and_is_recorded(workspace, tmp_path)
             client.node.create_subscription(TFMessage, topic, on_transforms, qos)
         client.wait("TF", lambda: frames >= {"panda_link7", "tower", "supply_red_1"}, 300)
         client.wait("a bag", lambda: "Recording to" in launch.output())
+        client.wait("the controllers", lambda: "spawner" in clean_exits(launch))
         with workspace.ros2("param", "list", "--no-daemon", "--spin-time=5") as listing:
             client.wait("the parameters", lambda: listing.poll() is not None, 120)
     assert listing.returncode == 0

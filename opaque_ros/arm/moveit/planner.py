@@ -108,6 +108,10 @@ _METRES_PER_RADIAN = 0.1
 """The weight of rotation against translation, in the distance between two tool frames."""
 _MAX_POSTURE_ERROR = 1.0
 """Radians by which a joint may end LIN's line away from the usual solution for the goal."""
+_NODE_NAME = "_moveit"
+"""The name of all of MoveIt's nodes, which hides them. Nothing spins its logger's node, so
+`ros2 param list` would wait for that one for ever.
+"""
 _STDERR_DESCRIPTOR = 2
 _ERROR_NAMES = {
     getattr(MoveItErrorCodes, name): name for name in dir(type(MoveItErrorCodes)) if name.isupper()
@@ -242,7 +246,7 @@ def _start_moveit(parameters: dict[str, Any], rig_namespace: str) -> Any:
     namespace = f"{rig_namespace.rstrip('/')}/arm"
     # MoveIt logs forty lines at its start, and five for every segment. Its node's logger is named
     # as well as the root, because it would inherit the arm node's level.
-    node_logger = f"{namespace}/planner".lstrip("/").replace("/", ".")
+    node_logger = f"{namespace}/{_NODE_NAME}".lstrip("/").replace("/", ".")
     for logger in ("", node_logger):
         set_logger_level(logger, logging.ERROR)
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
@@ -250,7 +254,13 @@ def _start_moveit(parameters: dict[str, Any], rig_namespace: str) -> Any:
         json.dump({"/**": {"ros__parameters": parameters}}, file, ensure_ascii=False, indent=1)
         file.flush()
         try:
-            return MoveItPy("planner", namespace, [file.name], provide_planning_service=False)
+            return MoveItPy(
+                _NODE_NAME,
+                namespace,
+                [file.name],
+                provide_planning_service=False,
+                remappings={"__node": _NODE_NAME},
+            )
         except RuntimeError as error:
             raise InputError(f"MoveIt cannot start with this arm: {error}") from error
         finally:

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--image", metavar="TOPIC", help="the camera's topic, if the bag has several")
     add("--game", default="tower", help="scores a bag that has no log (default: %(default)s)")
     add("--output", type=Path, metavar="FILE", help=f"the page (default: {_DEFAULT_OUTPUT})")
-    add("--video", type=Path, metavar="FILE", help="a video with the score: .mp4, .webm or .avi")
+    add("--video", type=Path, metavar="FILE", help="a video with the score: .mp4 or .avi")
     add("--json", action="store_true", help="print the result as JSON")
 
 

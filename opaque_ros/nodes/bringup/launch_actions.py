@@ -29,6 +29,7 @@ from opaque_ros.io.resources import shipped_path
 from opaque_ros.nodes.bringup.isolation import udp_environment
 from opaque_ros.nodes.bringup.node_sets import (
     BAD_INPUT_EXIT_CODE,
+    DISPENSABLE,
     NODE_ENVIRONMENT,
     ROS2_CONTROL_NODES,
     NodeProgram,
@@ -242,6 +243,9 @@ def _exit_handler(
             return
         if event.returncode == BAD_INPUT_EXIT_CODE:
             raise InputError(f"the {role} node cannot start; its last line above says why")
+        if role in DISPENSABLE:
+            get_logger("opaque").error(f"{what}. The session goes on.")
+            return
         if next(deaths) == respawns:
             raise OpaqueError(f"{what}, and the rig cannot go on without it")
         get_logger("opaque").error(

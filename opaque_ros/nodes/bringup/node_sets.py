@@ -22,6 +22,8 @@ Parameters = Mapping[str, str | int | float | bool | tuple[str, ...]]
 NODE_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}
 """Small matrices gain nothing from BLAS threads, whose spinning would starve the other nodes."""
 BAD_INPUT_EXIT_CODE = 2
+DISPENSABLE = ("recorder",)
+"""The nodes without which a session goes on, if they keep dying."""
 _IN_THE_PICTURE = ("arm.urdf", "block_width", "blocks", "tower", "home", "obstacles")
 """A rig that shares these with the shipped simulation shares its calibration too."""
 

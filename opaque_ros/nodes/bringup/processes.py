@@ -23,6 +23,7 @@ from opaque_ros.nodes.bringup.isolation import (
 )
 from opaque_ros.nodes.bringup.node_sets import (
     BAD_INPUT_EXIT_CODE,
+    DISPENSABLE,
     NODE_ENVIRONMENT,
     ROS2_CONTROL_NODES,
     Parameters,
@@ -100,14 +101,18 @@ class NodeProcesses:
         """Restart any node that has died. That is safe: a tower stays paused until it is resumed.
 
         It raises as `check` does for a node that refused its input, that keeps dying, or that is
-        ros2_control's.
+        ros2_control's. A dispensable node that keeps dying is given up.
         """
-        for role in self.running:
+        for role in list(self.running):
             error = self._cause_of_death(role)
             if error is None:
                 continue
             since_restart = time.monotonic() - self._restarted_at.get(role, -math.inf)
             keeps_dying = since_restart < _MIN_RESTART_INTERVAL
+            if keeps_dying and role in DISPENSABLE:
+                say(f"{error}; going on without it")
+                del self.running[role]
+                continue
             if isinstance(error, InputError) or keeps_dying or role in ROS2_CONTROL_NODES:
                 raise error
             say(f"{error}; starting it again")

@@ -10,6 +10,7 @@ from opaque_ros.perception.calibration.file import save_calibration
 from opaque_ros.recording import contents
 from tests.support import command_line
 from tests.support.painted_scenes import PaintedScene
+from tests.support.plane_games import short_table
 from tests.support.recorded_scene import (
     JPEG,
     RAW,
@@ -120,6 +121,24 @@ def test_a_bag_with_no_frames_gives_the_log_and_says_so(opaque, tables):
     assert (result["towers"], summary(result["unread"][0])) == ([], (["red"], ["red"], 5))
     assert "holds no frames" in (opaque.folder / "page.html").read_text()
     assert "no frames" in opaque.refusal("replay", "bag", "--video", "paper.mp4")
+
+
+def test_a_game_in_a_plane_is_given_as_the_log_has_it(opaque, calibration):
+    scene = RecordedScene(opaque.folder / "bag", calibration)
+    scene.start(short_table())
+    trial = scene.trial
+    trial.show()
+    trial.arm_finished(trial.state.jobs)
+    move = trial.state.episode.in_play.human_actions[0]
+    trial.steer(move)
+    trial.show()
+    trial.arm_finished(trial.state.jobs)
+    scene.log_events()
+    scene.film()
+    result = opaque.json("replay", "bag", "--output", "page.html")
+    assert (result["towers"], result["unread"][0]["human_blocks"]) == ([], [move])
+    assert "a game in a plane has no blocks to read" in opaque.err
+    assert (opaque.folder / "page.html").read_text().count("<img") == 1
 
 
 @pytest.mark.parametrize(
