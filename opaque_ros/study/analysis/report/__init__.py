@@ -2,5 +2,5 @@
 
 The `sections` run the statistics and add their results to a `builder.Report`, which is a list of
 `parts`. `apa` words the numbers, and `plots` draws them. The parts render as HTML, and
-`latex` and `paper_files` write them for a paper.
+`latex` and `paper_files` write them for a paper. `preregistration` is a report without data.
 """

@@ -120,9 +120,8 @@ def _add_measures(report: Report, plan: Plan, specs: dict[str, MeasureSpec]) -> 
             for item in scale.items
             if not item.expect
         ]
-        report.paragraph(
-            f"The {in_words(name)} scale has {scale.points} points, and these items: {' '.join(items)}"
-        )
+        scale_of = f"The {in_words(name)} scale has {scale.points} points"
+        report.paragraph(f"{scale_of}, and these items: {' '.join(items)}")
 
 
 def _add_exclusions(report: Report, plan: Plan) -> None:

@@ -14,7 +14,7 @@ import pandas as pd
 from opaque_ros.errors import InputError, choose
 from opaque_ros.study.analysis.data.dataset import Dataset
 from opaque_ros.study.analysis.data.games import game_measurements
-from opaque_ros.study.analysis.data.measure import long_table, split_measures
+from opaque_ros.study.analysis.data.measure import Measurement, long_table, split_measures
 from opaque_ros.study.analysis.data.tables.labels import (
     RowsWithIds,
     normalize_label,
@@ -75,11 +75,11 @@ def read_published_layout(path: Path, options: ReadOptions | None = None) -> Dat
     if are_towers:
         games = games.rename(columns={"preference": PAIR_PREFERENCE})
 
-    factors = dict.fromkeys(preset.layout.factors, ())
+    factors: dict[str, tuple[str, ...]] = dict.fromkeys(preset.layout.factors, ())
     built_in = built_in_measures(Margins(), chance=1 / max(2, len(robot_types)))
     specs = {name: replace(spec, factors=factors) for name, spec in built_in.items()}
     specs["reward_scaled"] = replace(specs["reward_scaled"], description=scale)
-    measurements = []
+    measurements: list[Measurement] = []
     for game in games.astype(object).where(games.notna(), None).to_dict("records"):
         levels = tuple((factor, game[factor] or "not given") for factor in factors)
         measurements += game_measurements(game["participant"], game["number"], levels, game, specs)

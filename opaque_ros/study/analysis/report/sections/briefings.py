@@ -49,7 +49,7 @@ def _report_states(report: Report, dataset: Dataset, plan: Plan) -> None:
     judged, titles = dataset.measures["judged_critical"], dataset.policy_titles
     by_state = judged.means_by(QUERY_STATE).to_dict()
     by_state = dict(sorted(by_state.items(), key=lambda item: (-item[1], item[0])))
-    took_control = {}
+    took_control: dict[tuple[str, str], float] = {}
     for name in dataset.measures.keys() & {"take_control", "take_control_ordinary"}:
         took_control |= dataset.measures[name].means_by(QUERY_STATE, POLICY).to_dict()
     rows = []

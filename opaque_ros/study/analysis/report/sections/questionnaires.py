@@ -37,8 +37,8 @@ def report_reliability(
     if alpha is None:
         sentence = f"There is no Cronbach's α of {name}: there are no two different scores."
     else:
-        responses = counted(len(ratings), "filling")
-        sentence = f"Cronbach's α of {name} was {apa.bounded(alpha)}, over {responses}."
+        fillings = counted(len(ratings), "filling")
+        sentence = f"Cronbach's α of {name} was {apa.bounded(alpha)}, over {fillings}."
     report.paper_paragraph("results", sentence)
     report.summary.append(sentence)
 
