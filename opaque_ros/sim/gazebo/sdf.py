@@ -10,7 +10,7 @@ import numpy as np
 
 from opaque_ros.rig.arm_file import ArmModel
 from opaque_ros.rig.geometry import Pose, Vector
-from opaque_ros.rig.links import fixed_base, is_moving, joint_range, joint_transform
+from opaque_ros.rig.links import fixed_base, is_moving, joint_range, joint_transform, joints_by_name
 from opaque_ros.rig.tool_plane import MAX_GOAL_MARKS
 from opaque_ros.rig.urdf import (
     add_fixed_link,
@@ -145,14 +145,18 @@ def _arm_urdf(scene: Scene, servos: JointServos, window: bool) -> Element:
 
 
 def _fix_to_world(robot: Element) -> None:
-    """Gazebo takes a link called `world` for its own, so any such link in the URDF is renamed."""
-    for link in robot.findall("link[@name='world']"):
-        link.set("name", "former_world")
-    for end in robot.findall("joint/*[@link='world']"):
-        end.set("link", "former_world")
+    """Also rename what Gazebo would refuse: its own `world`, and a link with a joint's name."""
+    taken = {"world", *joints_by_name(robot)}
+    for link in robot.findall("link"):
+        if (name := link.attrib["name"]) in taken:
+            link.set("name", f"renamed_{name}")
+    for end in robot.findall("joint/*[@link]"):
+        if (name := end.attrib["link"]) in taken:
+            end.set("link", f"renamed_{name}")
     root = root_link(robot)
     _set_least_inertia(robot, root, _MIN_LINK_MASS, _MIN_LINK_INERTIA)
     add_fixed_link(robot, "world", parent="world", child=root, at=np.eye(4))
+    robot.findall("joint")[-1].set("name", "fixing_to_the_world")  # `world_joint` is often in use.
 
 
 def _add_servos(robot: Element, plugins: Element, arm: ArmModel, servos: JointServos) -> None:

@@ -26,6 +26,8 @@ def test_the_world_holds_every_block_and_an_arm_at_home_with_a_servo_in_each_joi
 
     (uri,) = world.iter("uri")
     robot = ElementTree.parse(uri.text).getroot()
+    names = [part.get("name") for part in robot if part.tag in ("link", "joint")]
+    assert len(set(names)) == len(names)
     meshes = [mesh.get("filename") for mesh in robot.iter("mesh")]
     assert meshes and all(Path(mesh).is_file() for mesh in meshes)
     assert link_poses(robot, {})[GRASP_FRAME] == pytest.approx(kinematics.tool_frame(home))
