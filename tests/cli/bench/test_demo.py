@@ -124,6 +124,10 @@ def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
         (["--restock-error", "8", "nan"], "restocking error must be from 0 to 45 degrees, not nan"),
         (["--restock-error", "8"], "expected 2 arguments"),
         (["--table", "absent.json"], "absent.json: No such file"),
+        (["--game", "line"], "line: this is not a tower game or a game in a plane"),
+        (["--game", "plane", "--play", "up,up"], "names 2 moves; this game takes 9"),
+        (["--game", "plane", "--table", "mine.json"], "--game does not go with --table"),
+        (["--shown-by", "1"], "need --game"),
     ],
 )
 def test_bad_options_give_one_message_before_anything_starts(capsys, words, message):
