@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,9 @@ from statsmodels.stats.anova import AnovaRM
 
 from opaque_ros.games import load_game
 from opaque_ros.people import load_people
+from opaque_ros.people.built_in import Copier
 from opaque_ros.people.game_view import RecordedMove
+from opaque_ros.people.population import save_people
 from opaque_ros.people.simulation import SimulatedPerson
 from opaque_ros.solver import solve
 from opaque_ros.trial.game_in_play import GameInPlay
@@ -38,7 +41,7 @@ ALPHA = 0.05
 ALPHA_TOLERANCE = 3 * math.sqrt(ALPHA * (1 - ALPHA) / NULL_STUDIES)
 """Three standard errors."""
 
-POWER_COMMAND = ("study", "power", "--people", "people.yaml", "--participants", PARTICIPANTS)
+POWER_COMMAND = ("study", "power", "--participants", PARTICIPANTS)
 NULL_PROTOCOL = """\
 # The towers' design, with the opaque robot under both names.
 version: 1
@@ -89,16 +92,26 @@ def time_statsmodels():
     )
 
 
-def false_positive_rates(folder):
+def without_learning(population):
+    def copier(people):
+        return Copier(people.opening, people.after_match, people.after_miss)
+
+    return replace(
+        population,
+        people=copier(population.people),
+        individuals=tuple(map(copier, population.individuals)),
+        resamples=tuple(map(copier, population.resamples)),
+    )
+
+
+def false_positive_rates(folder, people_file):
     (folder / "null.yaml").write_text(NULL_PROTOCOL)
-    output = run_opaque(folder, *POWER_COMMAND, "null.yaml", "--studies", NULL_STUDIES, "--json")
-    result = json.loads(output)
+    options = "--people", people_file, "--studies", NULL_STUDIES, "--json"
+    result = json.loads(run_opaque(folder, *POWER_COMMAND, "null.yaml", *options))
     curves = result["hypotheses"] | result["effects"]
     rates = {name: curve["power"][-1] for name, curve in curves.items()}
-    for effect, rate in rates.items():
-        print(
-            f"False positives for {effect} in {NULL_STUDIES:,} studies, at {ALPHA:.0%}: {rate:.2%}"
-        )
+    listed = ", ".join(f"{name} {rate:.2%}" for name, rate in rates.items())
+    print(f"False positives in {NULL_STUDIES:,} studies of {people_file}, at {ALPHA:.0%}: {listed}")
     return rates.values()
 
 
@@ -129,19 +142,23 @@ def yellow_openings(folder, towers):
 def main(folder, towers):
     fit = "fit", towers, "--game", "tower", "--output", "people.yaml"
     crossover = "crossover", "tower", "--people", "people.yaml", "--max-steps", 12
-    power = *POWER_COMMAND, "towers", "--studies", STUDIES
+    power = *POWER_COMMAND, "towers", "--people", "people.yaml", "--studies", STUDIES
     fit_seconds = time_command("Fitting, with the bootstrap and the report", folder, *fit)
     time_command("Planning 12 lengths, with intervals", folder, *crossover)
     label = f"{STUDIES:,} studies of {PARTICIPANTS}, with the figure"
     power_seconds = time_command(label, folder, *power)
     time_statsmodels()
     yellow_openings(folder, towers)
-    worst_error = max(abs(rate - ALPHA) for rate in false_positive_rates(folder))
+    save_people(without_learning(load_people(folder / "people.yaml")), folder / "copiers.yaml")
+    worst_error = max(abs(rate - ALPHA) for rate in false_positive_rates(folder, "copiers.yaml"))
+    # Learning is an order effect. The schedule cancels it, but the tests count it as noise.
+    highest_with_learning = max(false_positive_rates(folder, "people.yaml"))
 
     targets = {
         f"fitting within {MAX_FIT_SECONDS} s": fit_seconds <= MAX_FIT_SECONDS,
         f"simulating within {MAX_POWER_SECONDS} s": power_seconds <= MAX_POWER_SECONDS,
         "a false-positive rate equal to alpha": worst_error <= ALPHA_TOLERANCE,
+        "no more with learning": highest_with_learning <= ALPHA + ALPHA_TOLERANCE,
     }
     missed = [target for target, is_met in targets.items() if not is_met]
     if missed:

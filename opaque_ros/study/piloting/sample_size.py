@@ -17,7 +17,7 @@ from opaque_ros.study.protocol.hypotheses import Expectation, Hypothesis
 
 MAX_PARTICIPANTS = 100_000
 _MAX_NONCENTRALITY = 1000.0
-"""Power is 0 or 1 long before this, and SciPy may give NaN past it."""
+"""Power is 0 or 1 long before this."""
 _Z_95 = 1.959964
 _QUANTILES = (np.arange(199) + 0.5) / 199
 """Equally likely values stand for an uncertain effect, at these quantiles."""
@@ -72,8 +72,10 @@ class PlannedTest:
         def one_sided(distance: FloatArray, alpha: float = self.alpha) -> FloatArray:
             noncentrality = distance * math.sqrt(tested) / self.spread
             noncentrality = np.clip(noncentrality, -_MAX_NONCENTRALITY, _MAX_NONCENTRALITY)
-            tail = scipy.stats.nct.sf(scipy.stats.t.isf(alpha, df), df, noncentrality)
-            return np.where(np.isnan(tail), noncentrality > 0, tail)
+            critical_t = scipy.stats.t.isf(alpha, df)
+            with np.errstate(all="ignore"):  # Far out in a tail, old SciPy warns or gives NaN.
+                tail = scipy.stats.nct.sf(critical_t, df, noncentrality)
+            return np.asarray(np.where(np.isnan(tail), noncentrality > critical_t, tail))
 
         match self.expect:
             case Expectation.GREATER:
