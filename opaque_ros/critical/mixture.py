@@ -76,6 +76,8 @@ class SquashedMixture:
 class MixtureActor(policies.Actor):
     """Stable-Baselines3's actor, with output layers for the components and their weights."""
 
+    log_std: Any  # The base class declares the parameter that it has with `use_sde`.
+
     def __init__(self, components: int, **options: Any) -> None:
         super().__init__(**options)
         if self.use_sde:
