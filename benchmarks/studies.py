@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.anova import AnovaRM
 
+from opaque_ros.io.resources import shipped_path
 from opaque_ros.study.analysis.stats.anova import anova
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.session.players import KNOWING_KINDS
@@ -61,7 +62,9 @@ def main(folder):
         return lambda: python(folder, "-m", "opaque_ros", *arguments)
 
     timed("Rehearsing 100, report included", command("study", "rehearse", "--participants", "100"))
-    for protocol in ("towers", "driving", "horizons", "trust", "many-types", "lengths"):
+    for protocol in sorted(
+        path.stem for path in shipped_path("config", "protocols").glob("*.yaml")
+    ):
         store = folder / f"{protocol}.sqlite"
         add_participants(store, protocol, 1000)
         timed(f"Analysing 1,000 of {protocol}, report included", command("analyze", store))

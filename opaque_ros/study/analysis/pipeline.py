@@ -10,7 +10,6 @@ from typing import Any
 from opaque_ros import __version__
 from opaque_ros.errors import InputError
 from opaque_ros.io.files import write_text
-from opaque_ros.io.overwrite_guard import SQLITE_SIGNATURE
 from opaque_ros.study.analysis.data.dataset import Dataset
 from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.data.tables.long_or_wide import TableColumns, read_long_or_wide
@@ -41,6 +40,7 @@ from opaque_ros.study.analysis.stats.cell_means import cell_means
 from opaque_ros.study.analysis.stats.factorial import factorial_analysis
 from opaque_ros.study.protocol.factors import POLICY, TASK
 from opaque_ros.study.protocol.names import as_title
+from opaque_ros.study.store.database import is_store
 from opaque_ros.study.store.roster import read_roster
 
 _EXPLORATORY_NOTICE = (
@@ -193,9 +193,8 @@ def _report_exploration(report: Report, dataset: Dataset) -> None:
         report.summary.append(_EXPLORATORY_NOTICE)
         report.paper_paragraph("results", _EXPLORATORY_NOTICE)
         report.is_exploratory = True
-    unreported = (
-        {question.id: question for _, question in plan.protocol.questions()} if plan else {}
-    )
+    questions = plan.protocol.questions() if plan else ()
+    unreported = {question.id: question for _, question in questions}
     for name, measure in dataset.measures.items():
         report.heading(measure.spec.title, name=dataset.layout.key(name))
         if measure.spec.description:
@@ -239,12 +238,12 @@ def _report_outcome(report: Report, dataset: Dataset, name: str, is_study: bool)
         sentences = report_anova(report, factorial_analysis(measure.by(*factors)), layout)
         if not (dataset.sample and dataset.hypotheses):  # These would scroll the hypotheses away.
             report.summary.append("\n  ".join(sentences))
-    if name == "steps_alike" and is_study:
+    if name == "steps_alike" and name in layout.columns:
         report.record(**{name: measure.means_by(TASK).to_dict()})
 
 
 def _import(path: Path, columns: TableColumns | None, options: ReadOptions) -> Dataset:
-    if _is_store(path):
+    if is_store(path):
         if columns:
             raise InputError(
                 f"{path}: a store is analysed by its protocol; export it to choose measures and "
@@ -254,14 +253,6 @@ def _import(path: Path, columns: TableColumns | None, options: ReadOptions) -> D
     if columns:
         return _check_design(path, *read_long_or_wide(path, columns, options))
     return read_published_layout(path, options)
-
-
-def _is_store(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
 
 
 def _check_design(path: Path, dataset: Dataset, participants: Sequence[str]) -> Dataset:

@@ -128,14 +128,11 @@ def _check_distinct(names: Iterable[str]) -> None:
 
 def _check_times(hypothesis: Hypothesis, measure: MeasureSpec) -> None:
     """A pre-test must neither be averaged into the outcome, nor be adjusted for itself."""
+    remedy = f"; give `at: {{when_asked: {measure.times[-1]}}}`" if len(measure.times) > 1 else ""
     times = hypothesis.levels.get(WHEN_ASKED, measure.times)
-    later = [time for time in measure.times if time not in BEFORE_ANY_GAME]
-    if set(times) <= set(later):
-        return
-    remedy = f"; give `at: {{when_asked: {later[-1]}}}`" if later else ""
-    if measure.name in hypothesis.covariates:
+    if measure.name in hypothesis.covariates and set(times) & set(BEFORE_ANY_GAME):
         raise InputError(f"covariates: the pre-test of {measure.name} is in the outcome{remedy}")
-    if later and WHEN_ASKED not in hypothesis.levels:
+    if remedy and WHEN_ASKED not in hypothesis.levels:
         raise InputError(
             f"measure: {measure.name} is asked at {listed(measure.times)}, which must not be "
             f"averaged{remedy}, or compare when_asked"

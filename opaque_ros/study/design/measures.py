@@ -207,7 +207,8 @@ def _form_measures(
     for form, games in _measured_forms(agendas):
         levels = form_levels(form, games, plan.design)
         for question in form.questions:
-            if question.is_scored and (true_type(form, games) or not question.probe):
+            is_scored = question.part_of or question.is_scored
+            if is_scored and (true_type(form, games) or not question.probe):
                 conditions[question.part_of or question.id][frozenset(dict(levels))][levels] = None
 
     protocol = plan.protocol

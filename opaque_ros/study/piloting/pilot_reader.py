@@ -12,8 +12,9 @@ from opaque_ros.games.checks import check_distribution
 from opaque_ros.people.fitting.pilot import GameReplayer, Pilot, PilotGame, StatedBelief
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
 from opaque_ros.study.piloting.records import RecordedGame
-from opaque_ros.study.piloting.store_reader import is_store, read_store_records
+from opaque_ros.study.piloting.store_reader import read_store_records
 from opaque_ros.study.piloting.table_reader import read_table_records
+from opaque_ros.study.store.database import is_store
 
 _REWARD_TOLERANCE = 1e-6
 _MAX_EXCLUSIONS_NAMED = 5

@@ -2,25 +2,12 @@
 
 from pathlib import Path
 
-from opaque_ros.errors import InputError
-from opaque_ros.io.overwrite_guard import SQLITE_SIGNATURE
 from opaque_ros.people.game_view import RecordedMove
 from opaque_ros.study.piloting.records import PilotRecords, RecordedGame, parse_outcome
 from opaque_ros.study.protocol.questions import ProbeKind
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.privacy import pseudonymised
 from opaque_ros.study.store.roster import read_roster
-
-
-def is_store(path: Path) -> bool:
-    """Return whether a path is an SQLite file. Raises `InputError` if it cannot be read."""
-    if path.is_dir():
-        return False
-    try:
-        with path.open("rb") as file:
-            return file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
 
 
 def read_store_records(path: Path) -> PilotRecords:

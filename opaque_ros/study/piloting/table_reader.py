@@ -10,6 +10,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.games import Game
 from opaque_ros.people.game_view import RecordedMove
 from opaque_ros.study.analysis.data.tables.labels import normalize_label, rows_with_ids
+from opaque_ros.study.analysis.data.tables.long_or_wide import is_simulated
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions, SheetRow, read_rows
 from opaque_ros.study.piloting.records import PilotRecords, RecordedGame, parse_outcome
 
@@ -35,9 +36,7 @@ def read_table_records(path: Path, game: Game, options: ReadOptions) -> PilotRec
     records = PilotRecords()
     table = path / "rounds.csv" if path.is_dir() else path
     rows = read_rows(table, _is_header, _EXPECTED_COLUMNS, options, warn=records.warnings.append)
-    records.simulated = any(
-        row.text("simulated").casefold() in ("true", "yes", "1") for row in rows
-    )
+    records.simulated = is_simulated(rows)
     has_row_per_game = any(row.cells.keys() >= _GAME_COLUMNS for row in rows)
     read_game = _read_game_row if has_row_per_game else _read_round_rows
 

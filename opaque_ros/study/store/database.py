@@ -20,6 +20,7 @@ from pathlib import Path
 
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.io.files import keep_private
+from opaque_ros.io.overwrite_guard import SQLITE_SIGNATURE
 from opaque_ros.study.store import migrations
 
 _LAST_NUMBER = "SELECT coalesce(max(number), 0) FROM events"
@@ -31,6 +32,17 @@ _MIN_FREE_BYTES = 65_536
 
 class StoreError(OpaqueError):
     """Events could not be stored, and so have not happened."""
+
+
+def is_store(path: Path) -> bool:
+    """Return whether a path is an SQLite file. Raises `InputError` if it cannot be read."""
+    if path.is_dir():
+        return False
+    try:
+        with path.open("rb") as file:
+            return file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
 
 
 def connect(path: Path, *, create: bool = False, accept_loss: bool = False) -> sqlite3.Connection:

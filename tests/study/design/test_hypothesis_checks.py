@@ -74,6 +74,15 @@ def test_a_cell_that_no_game_has_is_refused(tmp_path):
         )
 
 
+def test_a_scale_before_and_after_each_block_is_not_averaged_over_both(tmp_path):
+    keys = stating(measure="trust", compare=None, against=4)
+    keys["forms"] = [
+        {"when": when, "scales": ["trust"]} for when in ("before_block", "after_block")
+    ]
+    with pytest.raises(InputError, match=r"give `at: \{when_asked: after_block\}`"):
+        custom_plan(tmp_path, **keys)
+
+
 def test_names_are_spelt_as_the_design_spells_them_and_a_question_is_known_by_its_id(tmp_path):
     keys = stating(
         measure="preference", compare=None, interaction=["Policy", "HINT"], expect="different"

@@ -85,7 +85,10 @@ class Measure:
         return replace(self, rows=rows).where({factor: list(names.values())})
 
     def means_by(self, *columns: str) -> "pd.Series[float]":
-        """Return the mean for each combination that occurs, in order of first appearance."""
+        """Return the mean for each combination that occurs, in order of first appearance.
+
+        Adding `MEASURE`, which is constant, keeps the index a `MultiIndex` without any factor.
+        """
         return self.rows.groupby(list(columns), sort=False, observed=True)[VALUE].mean()
 
     def levels_of(self, factor: str) -> list[str]:

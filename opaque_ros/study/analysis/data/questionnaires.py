@@ -96,8 +96,8 @@ class FormReader:
             if not question.probe and (name := self._measures.get((question.id, time))):
                 yield name, _as_number(question, answer)
         for probe in probe_answers(self._plan, response):
-            if probe.true_type:
-                yield self._measures[probe.question.id, time], probe.shares[probe.true_type]
+            if probe.true_type and (name := self._measures.get((probe.question.id, time))):
+                yield name, probe.shares[probe.true_type]
             if probe.model_belief:
                 self.answers.beliefs.append(_reported_belief(participant, response, probe))
         for scale, items, score in score_scales(self._plan, response):

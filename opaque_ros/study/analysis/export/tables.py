@@ -313,10 +313,9 @@ class ExportTables:
 
     def _cell_mean_columns(self, measure: Measure) -> dict[str, dict[str, float]]:
         """Return a column for each within cell that has values, with every participant's mean."""
-        name, by_cell = measure.spec.name, defaultdict[tuple[str, ...], dict[str, float]](dict)
-        for (participant, _, *levels), mean in (
-            measure.means_by(PARTICIPANT, MEASURE, *measure.within).to_dict().items()
-        ):
+        name, means = measure.spec.name, measure.means_by(PARTICIPANT, MEASURE, *measure.within)
+        by_cell: dict[tuple[str, ...], dict[str, float]] = defaultdict(dict)
+        for (participant, _, *levels), mean in means.to_dict().items():
             by_cell[tuple(levels)][participant] = mean
         columns = {}
         for cell in itertools.product(*map(measure.levels_of, measure.within)):

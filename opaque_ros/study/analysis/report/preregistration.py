@@ -12,6 +12,7 @@ from opaque_ros.study.analysis.report.sections.methods import (
     HYPOTHESIS_MODEL,
     describe_factors,
     describe_policy,
+    describe_texts,
 )
 from opaque_ros.study.analysis.report.sections.participants import report_conditions
 from opaque_ros.study.design.measures import MeasureSpec, analysed_measures
@@ -87,9 +88,7 @@ def _add_design(report: Report, plan: Plan) -> None:
         sentences.append(f"The {task} game has up to {lengths} moves, and its robot is {robots}.")
     if plan.practice:
         sentences.append("A practice game comes first, and is not analysed.")
-    for name, factor in design.factors.items():
-        if texts := [f"“{plain_text(text)}” ({level})" for level, text in factor.texts.items()]:
-            sentences.append(f"By {in_words(name)}, participants read {series(texts, 'or')}.")
+    sentences += describe_texts(plan)
     if plan.tables:
         shown = "hides" if plan.protocol.blinded else "shows"
         sentences.append(f"Where there is an operator, their console {shown} the condition.")

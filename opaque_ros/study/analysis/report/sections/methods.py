@@ -210,7 +210,11 @@ def _describe_design(plan: Plan, analysed: Sequence[Participant]) -> Iterator[st
             f"The schedule balances in sets of {set_size} participants, and those analysed "
             f"{balance}."
         )
-    for name, factor in design.factors.items():
+    yield from describe_texts(plan)
+
+
+def describe_texts(plan: Plan) -> Iterator[str]:
+    for name, factor in plan.design.factors.items():
         if factor.texts:
             texts = [f"“{plain_text(text)}” ({level})" for level, text in factor.texts.items()]
             yield f"By {in_words(name)}, participants read {series(texts, 'or')}."
