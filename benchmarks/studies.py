@@ -62,9 +62,8 @@ def main(folder):
         return lambda: python(folder, "-m", "opaque_ros", *arguments)
 
     timed("Rehearsing 100, report included", command("study", "rehearse", "--participants", "100"))
-    for protocol in sorted(
-        path.stem for path in shipped_path("config", "protocols").glob("*.yaml")
-    ):
+    protocols = shipped_path("config", "protocols").glob("*.yaml")
+    for protocol in sorted(path.stem for path in protocols):
         store = folder / f"{protocol}.sqlite"
         add_participants(store, protocol, 1000)
         timed(f"Analysing 1,000 of {protocol}, report included", command("analyze", store))

@@ -54,7 +54,7 @@ hypotheses:
     measure: clarity
     compare: {policy: [showing, hiding]}
     expect: greater
-sample: {size: 24, reason: An example. Size your own study with `opaque study power`.}
+sample: {size: 24, reason: This number is only an example.}
 
 pay: {base: 3, currency: USD}
 recruiting: {id_parameter: PROLIFIC_PID, id_required: false, capacity: 240}

@@ -68,4 +68,4 @@ def _model_belief(plan: Plan, response: FormResponse) -> dict[str, float]:
     if response.moves_before is None:
         return {}
     ((play, result),) = response.games
-    return plan.beliefs(play, result.moves)[response.moves_before]
+    return plan.beliefs(play, result.moves[: response.moves_before])[-1]
