@@ -117,6 +117,8 @@ def _limit_continuous_joints(robot: Element, arm: ArmModel) -> None:
     for joint in robot.findall("joint[@type='continuous']"):
         if joint.attrib["name"] in arm.joints:
             joint.set("type", "revolute")
+            for soft_limits in joint.findall("safety_controller"):
+                joint.remove(soft_limits)
             if (limit := joint.find("limit")) is None:
                 limit = SubElement(joint, "limit", effort="0", velocity=str(_ENDLESS_SPEED))
             limit.attrib |= {"lower": str(-_ENDLESS_RANGE), "upper": str(_ENDLESS_RANGE)}

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from opaque_ros.nodes.clients.preflight.arm_checks import check_plans
 from opaque_ros.rig.arm_file import MoveItConfig
 from opaque_ros.rig.geometry import Box, Pose
 from opaque_ros.rig.rig_file import load_rig
+from opaque_ros.rig.urdf import add_fixed_link, read_description
 from tests.support.arms import segments_of, with_continuous_base
 from tests.support.patient_rig import needs
 
@@ -114,6 +116,15 @@ def test_the_tower_and_the_supplies_are_in_the_scene(rig, planner, goal, name):
 def test_lines_cross_the_wrap_of_a_continuous_joint_under_a_generated_srdf(rig, tmp_path):
     rig = with_continuous_base(replace(rig, arm=replace(rig.arm, moveit=MoveItConfig())), tmp_path)
     assert "jobs plan" in check_plans(rig, "moveit", rounds=1, angles=None)
+
+
+def test_an_arm_on_a_turned_pedestal_plans_in_its_base_frame(rig, tmp_path):
+    robot = read_description(rig.arm.urdf, {})
+    pedestal = np.array([[0, -1, 0, 0.3], [1, 0, 0, -0.2], [0, 0, 1, 0.8], [0, 0, 0, 1.0]])
+    add_fixed_link(robot, "floor", parent="floor", child=rig.arm.base_frame, at=pedestal)
+    ElementTree.ElementTree(robot).write(tmp_path / "arm.urdf")
+    arm = replace(rig.arm, urdf=str(tmp_path / "arm.urdf"), moveit=MoveItConfig())
+    assert "jobs plan" in check_plans(replace(rig, arm=arm), "moveit", rounds=1, angles=None)
 
 
 @pytest.mark.parametrize("name", ["ur5", "so101"])
