@@ -108,9 +108,8 @@ def main(arguments, folder):
     print(f"Pauses: {sum('paused' in line for line in lines)}")
     if arguments.speed == 1:
         median, worst = statistics.median(watch.delays), max(watch.delays)
-        print(
-            f"Input to motion, {len(watch.delays)} moves: median {median:.3f} s, at most {worst:.3f} s"
-        )
+        print(f"Input to motion, in {len(watch.delays)} moves:", end=" ")
+        print(f"median {median:.3f} s, at most {worst:.3f} s")
 
 
 if __name__ == "__main__":

@@ -40,6 +40,8 @@ blocks:
 tower: {x: 0.55, y: 0.0}
 # Where the tool waits, out of the camera's line to the tower.
 home: {x: 0.33, y: 0.12, z: 0.30}
+# Where the tool moves in a game in a plane. Without this, it is a square behind the tower.
+# plane: {centre: {x: 0.42, y: 0.0, z: 0.10}, size: 0.25}
 
 # Boxes that no part of the arm, and no block that it holds, may touch. Add walls, the screen and the tripod.
 # The table's top lies a millimetre below the arm's base. `person` is the keep-out zone where the participant sits.

@@ -31,7 +31,7 @@ class _Script(NamedTuple):
     """One game for the simulated person to play."""
 
     robot_type: str
-    blocks: list[str]
+    moves: list[str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -185,9 +185,9 @@ def _play(
     from opaque_ros.nodes.clients.episodes import play_episode
     from opaque_ros.nodes.common.messages import SavePortrait
 
-    (robot_type, blocks), noun = script, playing.noun(table)
+    (robot_type, moves), noun = script, playing.noun(table)
     say(f"{table.algorithm.capitalize()} {noun}, {robot_type} robot, simulated person:")
-    tower = play_episode(client, path, robot_type, blocks, seed, say, resumes=_RESUMES_PER_ROUND)
+    tower = play_episode(client, path, robot_type, moves, seed, say, resumes=_RESUMES_PER_ROUND)
     playing.say_result(tower)
     record = playing.game_record(table, robot_type, tower)
     if pictures:

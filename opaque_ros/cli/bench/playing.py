@@ -312,9 +312,8 @@ def _pair_rivals(tables: Tables) -> dict[Path, Path]:
     rivals = {path: other for path in tables for other in tables if aims[other] != aims[path]}
     if len(tables) > 1 and not rivals:
         (aim,) = set(aims.values())
-        line = (
-            f"In this game both algorithms give a robot {aim.value}, so no second tower is offered."
-        )
+        second = f"second {noun(next(iter(tables.values())))}"
+        line = f"In this game both algorithms give a robot {aim.value}, so no {second} is offered."
         if aim is Aim.HIDES:
             line += " To get one that shows it, raise the game's `transparency: {weight: ...}`."
         say(line)
