@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import Form, Play
-from opaque_ros.study.design.tables import games_of
 from opaque_ros.study.design.trust_forms import queries
 from opaque_ros.study.pages.page import page_ticket
 from opaque_ros.study.protocol.factors import Purpose, When
@@ -25,9 +24,7 @@ _REFERENCE_SCALE_STEPS = 6
 
 def rehearse(log: EventLog, plan: Plan, count: int, kinds: Sequence[PlayerKind], seed: int) -> None:
     """Add `count` simulated participants to `log`, taking the `kinds` in turn."""
-    # A bench writes out the policy table for every game, which is slow for one in a plane.
-    in_browser = bench_problem(plan) or any(game.plane for game in games_of(plan.tables))
-    bench = None if in_browser else BenchSession(log, plan)
+    bench = None if bench_problem(plan) else BenchSession(log, plan)
     study = bench.study if bench else Study(log, plan)
     plan = study.roster.plan  # As a study does, this plays the tables as they are stored.
     enrolled = len(study.roster.participants)
@@ -45,7 +42,7 @@ def rehearse(log: EventLog, plan: Plan, count: int, kinds: Sequence[PlayerKind],
             if bench and isinstance(step, Form):
                 bench.answer(ticket, respondent.answers(step))
             elif bench:
-                _build_tower(bench, player)
+                _play_at_bench(bench, player)
             elif isinstance(step, Form):
                 study.answer(participant, ticket, respondent.answers(step))
             else:
@@ -54,21 +51,25 @@ def rehearse(log: EventLog, plan: Plan, count: int, kinds: Sequence[PlayerKind],
                 study.move(participant, ticket, action)
 
 
-def _build_tower(bench: BenchSession, player: Player) -> None:
-    """Build up to the tower's end or its next probe, with a perfect camera and arm."""
+def _play_at_bench(bench: BenchSession, player: Player) -> None:
+    """Play up to the game's end or its next probe, with a perfect camera and arm."""
     trial = bench.trial
     if not trial.state.playing:
         bench.start_episode()
         trial.see(Sight(View.CLEAR))
     while trial.state.episode and trial.state.playing and trial.state.phase is not Phase.ASKING:
-        tower = trial.state.episode
+        episode = trial.state.episode
         if trial.state.phase is Phase.CHOOSING:
-            trial.decide(tower.proposed)
+            trial.decide(episode.proposed)
         elif trial.state.job:
             trial.arm_finished(trial.state.jobs)
+        elif not episode.plane:
+            block = episode.chosen if episode.person_move else player.move(episode.in_play)
+            trial.see(Sight(View.CLEAR, (*episode.blocks, block)))
+        elif trial.state.phase is Phase.PERSON:
+            trial.steer(player.move(episode.in_play))
         else:
-            block = tower.chosen if tower.person_move else player.move(tower.in_play)
-            trial.see(Sight(View.CLEAR, (*tower.blocks, block)))
+            trial.see(Sight(View.CLEAR))
 
 
 class _Respondent:
