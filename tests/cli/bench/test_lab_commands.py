@@ -158,7 +158,7 @@ def test_teach_names_a_joint_whose_reading_is_not_finite(lab, tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    ("options", "message"), [([], "name its arm with --arm"), (["--arm", "ur5"], "unknown arm")]
+    ("options", "message"), [([], "name its arm with --arm"), (["--arm", "kuka"], "unknown arm")]
 )
 def test_teach_creates_no_rig_without_a_known_arm(tmp_path, capsys, options, message):
     assert main(["teach", str(tmp_path / "lab.yaml"), *options]) == 2
