@@ -144,10 +144,8 @@ def fixed_base(robot: Element, arm: ArmModel) -> Element:
         if is_moving(joint) and name not in driven:
             set_origin(joint, joint_transform(joint, resting[name]))
             joint.set("type", "fixed")
-    base = link_poses(robot, {})[arm.base_frame]
-    if not np.allclose(base, np.eye(4)):
-        root = root_link(robot)
-        add_fixed_link(
-            robot, "opaque_base", parent="opaque_base", child=root, at=np.linalg.inv(base)
-        )
+    root = root_link(robot)
+    in_base = link_poses(robot, {}, arm.base_frame)[root]
+    if not np.allclose(in_base, np.eye(4)):
+        add_fixed_link(robot, "opaque_base", parent="opaque_base", child=root, at=in_base)
     return robot

@@ -130,7 +130,7 @@ def convex_pieces(triangles: Floats, axis: Floats) -> list[Floats]:
 def _primitive_points(geometry: Element) -> Floats:
     if geometry.tag == "box":
         size = np.array(geometry.attrib["size"].split(), float)
-        return np.array(list(itertools.product((-0.5, 0.5), repeat=3))) * size
+        return np.array(list(itertools.product(*((-side / 2, side / 2) for side in size))))
     radius, length = float(geometry.attrib["radius"]), float(geometry.get("length", 0))
     angles = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
     rises = np.linspace(0, 0 if geometry.tag == "cylinder" else np.pi / 2, _SIDES // 4)

@@ -1,5 +1,6 @@
 """Reads an arm's URDF and SRDF, either of which may be a xacro file."""
 
+import codecs
 import copy
 import functools
 import importlib.util
@@ -7,7 +8,6 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from unittest.mock import patch
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -40,7 +40,7 @@ def read_description(
         MissingComponent: when a package or xacro is not installed.
     """
     path = resolve(address, package_path).absolute()
-    content = read_bytes(path, _MAX_DESCRIPTION_BYTES).strip()
+    content = read_bytes(path, _MAX_DESCRIPTION_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
     if path.suffix == ".xacro" or (_XACRO_TAG in content and b"xmlns:xacro" in content):
         arguments = tuple(xacro_arguments.items())
         content = _expand_xacro(path, content, arguments, (*package_path, *path.parents))
@@ -66,17 +66,19 @@ def _expand_xacro(
         return str(resolve(f"{PACKAGE_SCHEME}{package}", folders))
 
     # xacro's own `$(find …)` knows only the packages of a sourced workspace.
-    with patch.object(xacro.substitution_args, "_eval_find", find):
-        try:
-            return str(xacro.process_file(str(path), mappings=dict(arguments)).toxml()).encode()
-        except Exception as error:  # It evaluates the file's Python, so anything can be raised.
-            cause = getattr(error, "exc", None)
-            if isinstance(cause, OpaqueError):
-                raise cause from None
-            problem = " ".join(str(error).split())
-            if "Undefined substitution argument" in problem:
-                problem += "; give it under `xacro` (--xacro NAME=VALUE for `opaque rig new`)"
-            raise InputError(f"{path}: {problem}") from error
+    own_find, xacro.substitution_args._eval_find = xacro.substitution_args._eval_find, find
+    try:
+        return str(xacro.process_file(str(path), mappings=dict(arguments)).toxml()).encode()
+    except Exception as error:  # It evaluates the file's Python, so anything can be raised.
+        cause = getattr(error, "exc", None)
+        if isinstance(cause, OpaqueError):
+            raise cause from None
+        problem = " ".join(str(error).split())
+        if "Undefined substitution argument" in problem:
+            problem += "; give it under `xacro` (--xacro NAME=VALUE for `opaque rig new`)"
+        raise InputError(f"{path}: {problem}") from error
+    finally:
+        xacro.substitution_args._eval_find = own_find
 
 
 def load_urdf(

@@ -45,8 +45,8 @@ _TILTS = (0, 15, 30, 40, 50, 60, 70)
 _POSTURES_TRIED = 4
 _BENCHES_TRIED = 3
 """For each posture at each tilt, of those within reach."""
-_TRIAL_RUNS = 2
-"""That may fail, for each width of block."""
+_MAX_PLANNED, _MAX_TRIAL_RUNS = 40, 2
+"""Benches for each width of block. They bound the time that a refusal takes."""
 _LIMIT_MARGIN = 0.08
 """Radians that every joint keeps from its limits, so that the poses can be corrected."""
 _BRAKING = 5.0
@@ -62,6 +62,7 @@ class Request:
     base_frame: str | None = None
     gripper_joints: Sequence[str] = ()
     block_width: float | None = None
+    table_height: float | None = None
     xacro: dict[str, str] = field(default_factory=dict)
     package_path: tuple[str, ...] = ()
 
@@ -86,7 +87,8 @@ def _design(robot: Element, request: Request) -> Rig:
     chain = find_chain(robot, request.tool_frame, request.base_frame)
     hand = Hand(robot, chain.joints[-1], request.tool_frame, request.gripper_joints)
     first = _first_block_width(hand, request.block_width)
-    space = find_workspace(_arm(request, chain, hand, first), chain.table_height)
+    table = chain.table_height if request.table_height is None else request.table_height
+    space = find_workspace(_arm(request, chain, hand, first), table)
     problems = {}
     for width in [first] if request.block_width else _block_widths(hand, first, space):
         try:
@@ -149,26 +151,27 @@ def _find_bench(arm: ArmModel, space: Workspace, width: float) -> Rig:
     """The first layout that can be planned, and that passes a trial run."""
     problems: list[ArmError | InputError] = []
     trial_runs = 0
-    for tilt in _TILTS:
-        for rig in _reachable_benches(arm, space, width, tilt):
-            try:
-                checker = CollisionChecker(rig.arm)
-                planner = EmbeddedPlanner(rig, checker)
-                for job in extreme_jobs(rig):
-                    planner.plan(plan_route(rig, job, rig.home, holding=False).segments)
-                trial_runs += 1
-                try_out(rig)
-                checked = replace(rig.arm, never_collide=tuple(checker.overlapping))
-                return _with_plane(replace(rig, arm=checked), planner)
-            except (ArmError, InputError) as error:
-                problems.append(error)
-                if trial_runs == _TRIAL_RUNS:
-                    raise
+    benches = (rig for tilt in _TILTS for rig in _reachable_benches(arm, space, width, tilt))
+    for rig in itertools.islice(benches, _MAX_PLANNED):
+        try:
+            checker = CollisionChecker(rig.arm)
+            planner = EmbeddedPlanner(rig, checker)
+            for job in extreme_jobs(rig):
+                planner.plan(plan_route(rig, job, rig.home, holding=False).segments)
+            trial_runs += 1
+            try_out(rig)
+            checked = replace(rig.arm, never_collide=tuple(checker.overlapping))
+            return _with_plane(replace(rig, arm=checked), planner)
+        except (ArmError, InputError) as error:
+            problems.append(error)
+            if trial_runs == _MAX_TRIAL_RUNS:
+                raise
     if problems:
         raise problems[0]
     raise PlanFailed(
         "the hand cannot reach both the table and the top of a tower, pointing down or leaning by "
-        f"up to {_TILTS[-1]}°. Check the joints' limits, and that the base frame's z axis is up"
+        f"up to {_TILTS[-1]}°. Check the joints' limits. If the table is not at z "
+        f"{space.centre.z:g} in {arm.base_frame}, give --table-height"
     )
 
 

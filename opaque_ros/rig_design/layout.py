@@ -181,7 +181,8 @@ def _distinct_solutions(kinematics: Kinematics, goal: Floats) -> list[Floats]:
 
 def _mid_range(kinematics: Kinematics) -> Floats:
     """The middle of each joint's range, and 0 for one with no limits."""
-    return np.nan_to_num([kinematics.lower, kinematics.upper], posinf=0, neginf=0).mean(axis=0)
+    limits = np.nan_to_num([kinematics.lower, kinematics.upper], posinf=0, neginf=0)
+    return np.asarray(limits.mean(axis=0))
 
 
 def _room_for_hand(arm: ArmModel, width: float) -> tuple[float, float, float]:

@@ -18,6 +18,9 @@ WOOD_DENSITY = 600.0
 _USUAL_TOWER_DISTANCE = 0.55
 """From the arm's base. The room is laid out for this and the usual blocks, and then scaled."""
 
+_TABLE_BORDER = 0.17
+"""From the last supply block to the table's edge."""
+
 _INK = (0.15, 0.15, 0.15)
 _PAINTS: dict[str, Vector] = {
     "red": (0.80, 0.13, 0.12),
@@ -200,17 +203,21 @@ def _by_tower(rig: Rig, offset: Vector, scale: float) -> Vector:
 def _furniture(rig: Rig, room: float) -> tuple[BoxShape, ...]:
     """The table, the floor, and the wall that the camera sees behind the supplies."""
     facing = replace(rig.tower, yaw=_heading(rig))
-    places = [pose.position for block in rig.blocks for pose in block.supply]
-    half_width = max([0.65, *(abs(facing.leftward(place)) / room + 0.17 for place in places)])
+    supplies = [pose for block in rig.blocks for pose in block.supply]
+    asides = (abs(facing.leftward(pose.position)) / room for pose in supplies)
+    behinds = (replace(facing, yaw=facing.yaw + 90).leftward(pose.position) for pose in supplies)
+    half_width = max([0.65, *(aside + _TABLE_BORDER for aside in asides)])
+    back, front = max([0.8, *(behind / room + _TABLE_BORDER for behind in behinds)]), 0.7
+    middle, table = (front - back) / 2, (front + back, 2 * half_width, 0.04)
 
     def box(centre: Vector, size: Vector, colour: Vector, solid: bool) -> BoxShape:
         x, y, z = (room * abs(side) for side in _turned(size, facing.yaw))
         return BoxShape(_by_tower(rig, centre, room), (x, y, z), colour, solid)
 
     return (
-        box((-0.05, 0, -0.02), (1.5, 2 * half_width, 0.04), (0.74, 0.71, 0.66), solid=True),
-        box((-0.05, 0, -0.76), (12.0, 12.0, 0.02), (0.42, 0.44, 0.47), solid=True),
-        box((-0.05, half_width + 0.02, 0.4), (8.0, 0.02, 2.4), (0.60, 0.63, 0.66), solid=False),
+        box((middle, 0, -0.02), table, (0.74, 0.71, 0.66), solid=True),
+        box((middle, 0, -0.76), (12.0, 12.0, 0.02), (0.42, 0.44, 0.47), solid=True),
+        box((middle, half_width + 0.02, 0.4), (8.0, 0.02, 2.4), (0.60, 0.63, 0.66), solid=False),
     )
 
 

@@ -12,7 +12,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.rig.packages import PACKAGE_SCHEME
 from opaque_ros.rig.rig_file import Rig
 
-_BLOCK_WIDTHS = (0.01, 0.1)
+_BLOCK_WIDTHS, _MAX_TABLE_HEIGHT = (0.01, 0.1), 3.0
 """Metres."""
 
 
@@ -37,6 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     new.add_argument(
         "--block-width", type=float, metavar="METRES", help="of blocks that you have already"
+    )
+    new.add_argument(
+        "--table-height",
+        type=float,
+        metavar="METRES",
+        help="in the base frame (default: level with the arm's foot)",
     )
     new.add_argument(
         "--xacro",
@@ -66,6 +72,11 @@ def run(arguments: argparse.Namespace) -> None:
     if width is not None and not _BLOCK_WIDTHS[0] <= width <= _BLOCK_WIDTHS[1]:
         low, high = _BLOCK_WIDTHS
         raise InputError(f"--block-width is in metres, from {low:g} to {high:g}, not {width:g}")
+    height = arguments.table_height
+    if height is not None and not abs(height) <= _MAX_TABLE_HEIGHT:
+        raise InputError(
+            f"--table-height is in metres, within {_MAX_TABLE_HEIGHT:g} of the base, not {height:g}"
+        )
     check_writable(path)
     request = Request(
         urdf=_absolute(arguments.urdf),
@@ -73,6 +84,7 @@ def run(arguments: argparse.Namespace) -> None:
         base_frame=arguments.base_frame,
         gripper_joints=arguments.gripper_joint,
         block_width=width,
+        table_height=height,
         xacro=dict(map(_xacro_argument, arguments.xacro)),
         package_path=tuple(map(_absolute, arguments.package_path)),
     )

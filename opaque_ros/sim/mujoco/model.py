@@ -100,7 +100,7 @@ def _joint_inertias(spec: Any, arm: ArmModel) -> list[float]:
     inertias, torques = [], np.zeros(model.nv)
     for index in joints.velocities[: len(arm.joints)]:
         mujoco.mj_mulM(model, data, torques, np.eye(model.nv)[index])
-        inertias.append(max(torques[index], _MIN_INERTIA))
+        inertias.append(max(float(torques[index]), _MIN_INERTIA))
     return inertias
 
 
