@@ -13,7 +13,7 @@ import pytest
 from opaque_ros.extras import EXTRAS
 from opaque_ros.nodes.bringup.isolation import keep_to_this_machine
 
-OPTIONAL = {module for module, extra in EXTRAS.items() if extra in ("ros", "sim", "replay")}
+OPTIONAL = EXTRAS["demo"] - EXTRAS["study"] - EXTRAS["vision"]
 """rosdep does not install the simulator or `mcap`. Any other module's absence is an error."""
 
 

@@ -1,4 +1,5 @@
 import re
+import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -52,3 +53,30 @@ def test_every_optional_package_that_is_imported_names_its_extra():
     for name in sorted(imported - ALWAYS_THERE - ONLY_FROM_ROSDEP):
         with pytest.raises(MissingComponent, match=name), explain_missing_extras():
             raise ModuleNotFoundError(name, name=name)
+
+
+@pytest.mark.parametrize(
+    ("command", "absent", "extra"),
+    [
+        ("demo", ["scipy", "rclpy"], "demo"),
+        ("demo", ["scipy"], "study"),
+        ("replay bags", ["cv2"], "replay"),
+        ("study schedule towers", ["mistune"], "study"),
+    ],
+)
+def test_a_command_names_the_one_extra_that_it_needs_but_never_a_second_ros(command, absent, extra):
+    if command == "demo" and "rclpy" not in absent:
+        pytest.importorskip("rclpy", reason="ROS is not installed")
+    program = (
+        f"import sys; sys.modules.update(dict.fromkeys({absent}));"
+        "from opaque_ros.cli.main import main; sys.exit(main())"
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", program, *command.split()],
+        capture_output=True,
+        text=True,
+        timeout=120,
+        cwd=ROOT,
+    )
+    assert result.returncode == 2
+    assert f"pip install '.[{extra}]'" in result.stderr

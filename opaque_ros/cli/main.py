@@ -24,7 +24,7 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "demo": Command("opaque_ros.cli.bench.demo", "build towers with a simulated arm and person"),
+    "demo": Command("opaque_ros.cli.bench.demo", "play a game with a simulated arm and person"),
     "tabletop": Command(
         "opaque_ros.cli.bench.tabletop",
         "play with toy blocks and a webcam, or by tapping, with no arm",
@@ -44,7 +44,7 @@ COMMANDS = {
         "opaque_ros.cli.bench.dry_run",
         "move a rig's arm through its jobs on fake hardware, with no camera",
     ),
-    "play": Command("opaque_ros.cli.bench.play", "start a tower on a running rig"),
+    "play": Command("opaque_ros.cli.bench.play", "start a game on a running rig"),
     "stop": Command("opaque_ros.cli.bench.stop", "halt a running rig's arm, until `opaque resume`"),
     "resume": Command("opaque_ros.cli.bench.resume", "go on after a stop or a fault"),
     "solve": Command(
@@ -90,6 +90,19 @@ COMMANDS = {
     ),
 }
 
+# The extra that has all that a command needs. Others name the extra of the missing package.
+EXTRA_FOR = {
+    "demo": "demo",
+    "tabletop": "demo",
+    "rig": "demo",
+    "study run": "demo",
+    "study": "study",
+    "online": "study",
+    "replay": "replay",
+    "teach": "ros",
+    "dry-run": "ros",
+}
+
 
 class _Parser(GuardedParser):
     def error(self, message: str) -> NoReturn:
@@ -103,9 +116,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    words = list(sys.argv[1:] if argv is None else argv)
+    extra = EXTRA_FOR.get(" ".join(words[:2])) or EXTRA_FOR.get(" ".join(words[:1]), "")
     try:
-        with explain_missing_extras():
-            arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+        with explain_missing_extras(extra):
+            arguments = _parse(words)
             run_guarded(arguments)
             sys.stdout.flush()
     except OpaqueError as error:
