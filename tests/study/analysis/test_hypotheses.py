@@ -49,8 +49,11 @@ HYPOTHESES = {
     ODD: stated("move_seconds", "less", compare=POLICIES),
 }
 DESIGN = {
-    "factors": {"if": {"between": True, "texts": {"told": "A", "untold": "B", ODD: "C"}}},
-    "texts": {"instructions": "{if}"},
+    "factors": {
+        "if": {"between": True, "texts": {"told": "A", "untold": "B", ODD: "C"}},
+        "measure": {"between": True, "texts": {"1": "D", "2": "E"}},
+    },
+    "texts": {"instructions": "{if} {measure}"},
     "scales": {"trust": {"ends": ["low", "high"], "items": [{"id": "rely", "text": "Rely?"}]}},
     "forms": [
         form("start", id="mood", **RATING) | {"scales": ["trust"]},
@@ -140,11 +143,12 @@ def test_a_pre_test_is_a_covariate_and_not_an_outcome(analysis, results, folder)
         (fit.params["odd[T.True]"], fit.tvalues["odd[T.True]"], fit.df_resid)
     )
     assert "mood" not in analysis.numbers["anova"]
-    assert list(analysis.numbers["anova"]["trust"]) == ["if"]
+    assert list(analysis.numbers["anova"]["trust"]) == ["if", "measure", "if:measure"]
 
 
-def test_an_interaction_of_more_levels_is_the_anovas(analysis, results):
-    effect, omnibus = analysis.numbers["anova"]["reward"]["policy:if"], results["omnibus"]
+def test_an_interaction_of_more_levels_is_the_anovas(results, folder):
+    table = analyze(folder / "games.csv", measure="reward", within="policy", between="if")
+    effect, omnibus = table.numbers["anova"]["reward"]["policy:if"], results["omnibus"]
     assert (omnibus["F"], omnibus["p"]) == pytest.approx((effect["F"], effect["p_corrected"]))
     low, high = omnibus["interval"]
     noncentrality = high / (1 - high) * omnibus["df"][1]

@@ -16,13 +16,14 @@ data$participant <- factor(data$participant)
 
 # The rows of a measure at the given levels, with the columns covariate1, covariate2 and so on.
 trials <- function(measure, levels = list(), covariates = character()) {
-  rows <- data[data$measure == measure, ]
+  rows <- data[data[[MEASURE]] == measure, ]
   for (name in names(levels)) {
     rows[[name]] <- factor(rows[[name]], levels[[name]])
     rows <- rows[!is.na(rows[[name]]), ]
   }
   for (i in seq_along(covariates)) {
-    pretest <- data[data$measure == covariates[i] & data[[WHEN_ASKED]] %in% BEFORE_ANY_GAME, ]
+    pretest <- data[data[[MEASURE]] == covariates[i], ]
+    pretest <- pretest[pretest[[WHEN_ASKED]] %in% BEFORE_ANY_GAME, ]
     covariate <- c(tapply(pretest$value, pretest$participant, mean))[rows$participant]
     rows[[paste0("covariate", i)]] <- covariate
     rows <- rows[!is.na(covariate), ]

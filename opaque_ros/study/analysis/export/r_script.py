@@ -5,7 +5,7 @@ from pathlib import Path
 
 from opaque_ros.io.csv_writer import text_cell
 from opaque_ros.study.analysis.data.dataset import Dataset
-from opaque_ros.study.analysis.data.measure import PARTICIPANT, Measure
+from opaque_ros.study.analysis.data.measure import MEASURE, PARTICIPANT, Measure
 from opaque_ros.study.analysis.data.questionnaires import QUERY_STATE
 from opaque_ros.study.design.measures import BEFORE_ANY_GAME, WHEN_ASKED
 from opaque_ros.study.protocol.factors import POLICY
@@ -38,6 +38,7 @@ def r_script(dataset: Dataset, between: Sequence[str], columns: Mapping[str, str
     lines = [
         Path(__file__).with_name(R_SCRIPT_FILE).read_text("utf-8"),
         "# ---- This study ----\n",
+        f"MEASURE <- {_string(columns[MEASURE])}",
         f"WHEN_ASKED <- {_string(columns[WHEN_ASKED])}",
         f"BEFORE_ANY_GAME <- {_strings(BEFORE_ANY_GAME)}\n",
         *(

@@ -15,7 +15,7 @@ from opaque_ros.study.analysis.stats.descriptives import (
     rounding_noise,
 )
 
-_BISECTIONS = 36
+_BISECTIONS = 38
 _MIN_SUM_OF_SQUARES = 1e-22
 """Differences that should all be 0 are too small for a relative tolerance to catch their error."""
 
@@ -101,6 +101,6 @@ def noncentrality_interval(
             # SciPy gives NaN far out in a tail.
             is_too_low = middle < estimate if math.isnan(below) else below > probability
             low, high = (middle, high) if is_too_low else (low, middle)
-        return (low + high) / 2
+        return low
 
     return solve(1 - ALPHA / 2), solve(ALPHA / 2)

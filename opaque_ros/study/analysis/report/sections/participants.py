@@ -21,10 +21,10 @@ from opaque_ros.text import counted
 
 def report_head_count(report: Report, dataset: Dataset, count: int) -> None:
     """Say how many participants are analysed, and name the others in the summary."""
-    planned = dataset.sample and dataset.sample.roster.plan.protocol.sample
-    of_planned = f", of {planned.size:,} planned" if planned else ""
     complete = counted(count, "complete participant")
-    report.finding(f"{complete}{of_planned}. None counts more than once in a test.")
+    report.finding(f"{complete}. None counts more than once in a test.")
+    if dataset.sample and (planned := dataset.sample.roster.plan.protocol.sample):
+        report.paper_paragraph("methods", f"The planned sample size was {planned.size:,}.")
     if dataset.sample and dataset.sample.roster.withdrawals:
         withdrawals = dataset.sample.roster.withdrawals
         report.paragraph(f"{withdrawals} more withdrew, and their data was erased.")
