@@ -6,7 +6,7 @@ from runpy import run_path
 from setuptools import find_packages, setup
 
 PACKAGE = "opaque_ros"
-VERSION = run_path(f"{PACKAGE}/__init__.py")["__version__"]
+VERSION = run_path(f"{PACKAGE}/version.py")["__version__"]
 NODES = ["perception", "trial", "arm", "scoring", "display", "simulator", "recorder"]
 
 STATISTICS = ["scipy>=1.11", "pandas>=2.1", "openpyxl>=3.1"]
@@ -54,7 +54,11 @@ setup(
     license="MIT",
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
-    package_data={"": ["*.html", "*.R", "templates/*.yaml"], PACKAGE: ["py.typed"], f"{PACKAGE}.web": ["pages/**/*"]},
+    package_data={
+        "": ["*.html", "*.R", "templates/*.yaml"],
+        PACKAGE: ["py.typed"],
+        f"{PACKAGE}.web": ["pages/**/*"],
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),

@@ -1,3 +1,3 @@
 """Decide whether a collaborative robot should reveal its type, and run the answer on an arm."""
 
-__version__ = "0.2.0"
+from opaque_ros.version import __version__ as __version__

@@ -80,3 +80,16 @@ def test_a_command_names_the_one_extra_that_it_needs_but_never_a_second_ros(comm
     )
     assert result.returncode == 2
     assert f"pip install '.[{extra}]'" in result.stderr
+
+
+@pytest.mark.slow
+def test_an_editable_install_works_from_the_folder_above_the_clone(tmp_path):
+    program = f"""
+import sys, types
+sys.modules["opaque_ros"] = types.ModuleType("opaque_ros")
+sys.modules["opaque_ros"].__path__ = [{str(ROOT / "opaque_ros")!r}]
+from opaque_ros.cli.main import main
+sys.exit(main(["study", "preregister", "towers", "--output", "plan.html"]))
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, timeout=120)
+    assert f"opaque_ros {opaque_ros.__version__}" in (tmp_path / "plan.html").read_text()

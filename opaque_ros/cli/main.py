@@ -12,10 +12,10 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
-from opaque_ros import __version__
 from opaque_ros.cli.force_option import GuardedParser, run_guarded
 from opaque_ros.errors import InputError, OpaqueError, exit_code
 from opaque_ros.extras import explain_missing_extras
+from opaque_ros.version import __version__
 
 
 class Command(NamedTuple):

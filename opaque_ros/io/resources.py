@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-import opaque_ros
 from opaque_ros.errors import MissingComponent, choose
 
 
 def shipped_path(*parts: str) -> Path:
     """A path under config/ or policies/, in a checkout, a pip installation or a colcon one."""
-    package = Path(opaque_ros.__file__).absolute().parent
+    package = Path(__file__).absolute().parents[1]
     checkout = package.parent
     if (checkout / "resource" / "opaque_ros").exists():
         return checkout.joinpath(*parts)

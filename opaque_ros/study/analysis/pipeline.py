@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from opaque_ros import __version__
 from opaque_ros.errors import InputError
 from opaque_ros.io.files import write_text
 from opaque_ros.study.analysis.data.dataset import Dataset
@@ -42,6 +41,7 @@ from opaque_ros.study.protocol.factors import POLICY, TASK
 from opaque_ros.study.protocol.names import as_title
 from opaque_ros.study.store.database import is_store
 from opaque_ros.study.store.roster import read_roster
+from opaque_ros.version import __version__
 
 _EXPLORATORY_NOTICE = (
     "What follows is exploratory: it tests no stated hypothesis, and is not corrected across "

@@ -8,7 +8,6 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from opaque_ros import __version__
 from opaque_ros.critical import Briefing
 from opaque_ros.io.records import tag
 from opaque_ros.solver import PolicyTable
@@ -18,6 +17,7 @@ from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.schema import Protocol
 from opaque_ros.trial import events as trial_events
 from opaque_ros.trial.game_in_play import Move
+from opaque_ros.version import __version__
 
 
 @tag("ProtocolAdopted")

@@ -1,6 +1,5 @@
 """Writes a preregistration: all that a protocol fixes before anyone enrols, as one page."""
 
-from opaque_ros import __version__
 from opaque_ros.study.analysis.report.apa import series
 from opaque_ros.study.analysis.report.builder import Report
 from opaque_ros.study.analysis.report.sections.hypotheses import (
@@ -22,6 +21,7 @@ from opaque_ros.study.protocol.hypotheses import Hypothesis
 from opaque_ros.study.protocol.markup import plain_text
 from opaque_ros.study.protocol.names import as_title, in_words
 from opaque_ros.text import counted
+from opaque_ros.version import __version__
 
 
 def preregistration_html(plan: Plan) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from opaque_ros import __version__
 from opaque_ros.games import Bonus, Game
 from opaque_ros.study.analysis.data.dataset import Dataset
 from opaque_ros.study.analysis.data.sample import ANALYSED, EXCLUDED, Demographic, Sample
@@ -24,6 +23,7 @@ from opaque_ros.study.protocol.schema import Pay
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.responses import OPERATOR
 from opaque_ros.text import counted
+from opaque_ros.version import __version__
 
 _ATTRITION = {
     Status.DECLINED: "declined consent",
