@@ -4,6 +4,7 @@ version: 1
 factors:
   robot_type: {}
   policy: {order: paired}
+towers_only: true
 
 # When the questions are asked that a protocol words under `asking`.
 guess: after_game

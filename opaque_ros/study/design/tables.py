@@ -15,10 +15,11 @@ from opaque_ros.games.files.loading import GAME_NAMES
 from opaque_ros.games.files.schema import is_python_game
 from opaque_ros.games.user_code import reporting_user_errors
 from opaque_ros.io.resources import find_config
+from opaque_ros.rig.checks import tower_game
 from opaque_ros.solver import PolicyTable, load_table, solve
 from opaque_ros.study.design.factorial import lengths_of, variants_of
 from opaque_ros.study.protocol.factors import Policy, PolicyKind, Verdict
-from opaque_ros.study.protocol.presets import policies_of
+from opaque_ros.study.protocol.presets import policies_of, preset_of
 from opaque_ros.study.protocol.schema import Protocol, Task, at_key
 
 _CACHED_FINGERPRINTS = 256
@@ -54,6 +55,8 @@ def tables_of(protocol: Protocol, folder: Path) -> Tables:
                 else:
                     tables[variant] = _tables_from_game(task, steps, policies, folder)
                 _check_playable(task, any_table(tables[variant]))
+            if preset_of(protocol).towers_only:
+                tower_game(any_table(tables[variant]), f"tasks.{name}")
     return tables
 
 

@@ -64,12 +64,14 @@ class Preset:
     """A file of config/kinds.
 
     Attributes:
+        towers_only: Whether the game must be a tower that a bench can build.
         types_by_task: Whether each task is played with its own game's types, whatever the others'.
         practice_on_road: Whether the practice is a drive, even if the first task is not.
         guess: When the robot's type is guessed, if at all. Likewise `preference`.
     """
 
     factors: dict[str, Factor]
+    towers_only: bool = False
     types_by_task: bool = False
     practice_on_road: bool = False
     guess: When | None = None
