@@ -7,9 +7,7 @@ Run it from the repository's root: the accuracy is checked against the tests' ex
 
 import argparse
 import itertools
-import json
 import random
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,12 +17,14 @@ from typing import Any
 
 import numpy as np
 import yaml
-from solver import Result, median, opaque, report, saved
+from solver import Cost, Result, median, opaque, report, saved
 
+from opaque_ros.games.files.schema import game_from_plain
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.solver import solve
 
-PEER_GRIDS = (26, 51, 101, 201)
+PEER_GRIDS = (51, 101, 201)
+MOVED_GOALS = 4
 ACCURACY = 0.01
 # As (headings, steps): about as large as an exact solver can check in a second.
 SIZES = ((4, 10), (5, 6), (6, 6), (8, 4), (8, 5), (12, 3), (16, 3))
@@ -101,19 +101,34 @@ def speed(folder: Path) -> Iterator[Result]:
         growth = costs[long].cpu / costs[short].cpu
         measured = f"{costs[long]} against {costs[short]}: {growth:.1f}×"
         yield Result(f"{long} steps against {short}", measured, "10×", growth <= 10)
+    yield from beside_scipy(ours)
 
-    command = [sys.executable, "-m", "opaque_ros", "solve", saved(folder, reach(30)), "--json"]
-    answer = json.loads(subprocess.check_output(command, cwd=folder))
-    earned = answer["expected_reward"]
-    yield Result("what it earns, of at most 2", f"{earned:.4f}, error {answer['error']}")
+
+def beside_scipy(command: Cost) -> Iterator[Result]:
+    """Refine the peer's grid until it earns as much as we do, on average over a few games.
+
+    The shipped goal lies on most grids, which makes them unusually accurate. So it is reported
+    beside games with the far goal moved a little.
+    """
+    games = [reach(30) for _ in range(1 + MOVED_GOALS)]
+    for seed, game in enumerate(games[1:]):
+        rng = random.Random(seed)
+        game["goals"]["far"]["at"] = [round(rng.uniform(0.25, 0.35), 3) for _ in "xy"]
+
+    def in_words(shortfalls: list[float]) -> str:
+        shipped, mean, worst = shortfalls[0], np.mean(shortfalls), max(shortfalls)
+        return f"short of 2 by {shipped:.4f} as shipped, {mean:.4f} on average, {worst:.4f} at most"
+
+    ours = [2 - solve(game_from_plain(game, "reach")).verdicts.expected_reward for game in games]
+    yield Result("what we earn", in_words(ours), str(ACCURACY), max(ours) <= ACCURACY)
     for side in PEER_GRIDS:
         began = time.process_time()
-        theirs = with_scipy(reach(30), side)
-        seconds = time.process_time() - began
-        ratio = seconds / ours.cpu
+        theirs = [2 - with_scipy(game, side) for game in games]
+        seconds = (time.process_time() - began) / len(games)
+        ratio = seconds / command.cpu
         case = f"RegularGridInterpolator, {side}×{side}"
-        measured = f"earns {theirs:.4f} in {seconds:.3g} s of CPU: {ratio:.1f}× our whole command"
-        if theirs >= earned or side == PEER_GRIDS[-1]:
+        measured = f"{in_words(theirs)}; {seconds:.3g} s of CPU, {ratio:.1f}× our whole command"
+        if np.mean(theirs) <= np.mean(ours) or side == PEER_GRIDS[-1]:
             yield Result(case, measured, "10× at our accuracy", ratio >= 10)
             return
         yield Result(case, measured)

@@ -92,8 +92,10 @@ class ReachGame(ContinuousGame):
         object.__setattr__(self, "robot_moves", self._moves(self.speed * (1 - share)))
         goals = {name: goal.at for name, goal in self.paying_goals.items()}
         object.__setattr__(self, "goals", goals)
-        if len(self.box) != 2:
-            raise InputError(f"bounds: give two axes, such as x and y, found {', '.join(self.box)}")
+        box = {choose(name, "xy", "axis in bounds"): bounds for name, bounds in self.box.items()}
+        if len(box) != 2:
+            raise InputError(f"bounds: give both x and y, found {', '.join(box) or 'neither'}")
+        object.__setattr__(self, "box", dict(sorted(box.items())))
         check_names(tuple(self.goals), "goals", MAX_GOALS)
         super().__post_init__()
 

@@ -163,15 +163,16 @@ class ContinuousGame(Game):
         """Whether `rewards` can be anything but 0."""
         return is_overridden(self, ContinuousGame, "rewards")
 
-    def moves_from(self, points: Numbers) -> Moves:
-        """Every joint move from each point."""
-        states, human, robot = self.with_every_move(points)
+    def moves_from(self, points: Numbers, robot_actions: Sequence[str] = ()) -> Moves:
+        """Every joint move from each point, or only those with some `robot_actions`."""
+        robot_actions = robot_actions or self.robot_actions
+        states, human, robot = self.with_every_move(points, robot_actions)
         arrivals = _checked(self.next_states(states, human, robot), states.shape, "next_states").T
         low, high = np.array([self.corners.low, self.corners.high])[..., None]
         decimals = _STATE_DIGITS - math.ceil(math.log10(np.abs([low, high]).max()))
         arrivals = np.ascontiguousarray(arrivals).round(decimals).clip(low, high)
 
-        shape = -1, len(self.robot_actions), len(self.human_actions), points.shape[1]
+        shape = -1, len(robot_actions), len(self.human_actions), points.shape[1]
         if not self.pays_each_step:
             return Moves(arrivals.reshape(shape), None)
         rewards = self._by_type("rewards", arrivals.T, human, robot)
@@ -182,11 +183,13 @@ class ContinuousGame(Game):
         states = points.reshape(len(points), -1).T
         return self._by_type("final_rewards", states).reshape(-1, *points.shape[1:])
 
-    def with_every_move(self, points: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+    def with_every_move(
+        self, points: Numbers, robot_actions: Sequence[str]
+    ) -> tuple[Numbers, Numbers, Numbers]:
         """Rows of states, human actions and robot actions: one for each [robot, human, point]."""
-        shape = len(self.robot_actions), len(self.human_actions), points.shape[1]
+        shape = len(robot_actions), len(self.human_actions), points.shape[1]
         human = np.array(list(self.human_moves.values()), float).T
-        robot = np.array([self.robot_moves[action] for action in self.robot_actions], float).T
+        robot = np.array([self.robot_moves[action] for action in robot_actions], float).T
 
         def as_rows(vectors: Numbers) -> Numbers:
             columns = np.empty((len(vectors), *shape))
@@ -256,7 +259,7 @@ class ContinuousGame(Game):
     def probes(self) -> Numbers:
         """Points at which to try the game's methods: its start, its goals, and all over the box."""
         goals = [(*goal, *self.start[len(goal) :]) for goal in self.goals.values()]
-        marked = np.transpose([self.start, *goals])
+        marked = np.clip([self.start, *goals], self.corners.low, self.corners.high).T
         return np.hstack([marked, self.corners.scattered(_PROBE_COUNT)])
 
     @cached_property

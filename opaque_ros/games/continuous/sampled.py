@@ -146,11 +146,13 @@ class GameSamples:
     Attributes:
         change: what a move adds to the state, before clipping.
         reward, final_reward: by type. The first is a function of the state on arrival.
+        distances: the baseline's, by [robot action][robot action].
         exact: the moves of each type's play with the rational human.
     """
 
     change: Samples
     final_reward: Samples
+    distances: tuple[tuple[float, ...], ...]
     reward: Samples | None = None
     exact: tuple[ExactMove, ...] = ()
 
@@ -165,12 +167,12 @@ class GameSamples:
         actions = len(game.robot_actions), len(game.human_actions)
 
         def change(points: Numbers) -> Numbers:
-            states, human, robot = game.with_every_move(points)
+            states, human, robot = game.with_every_move(points, game.robot_actions)
             changes = game.next_states(states.copy(), human, robot) - states
             return np.asarray(changes.T.reshape(len(points), *actions, -1))
 
         def reward(points: Numbers) -> Numbers:
-            rows = game.with_every_move(points)
+            rows = game.with_every_move(points, game.robot_actions)
             by_type = np.array([game.rewards(*rows, name) for name in game.types], float)
             return by_type.reshape(len(by_type), *actions, -1)
 
@@ -182,6 +184,7 @@ class GameSamples:
             change=Samples.of(change, game),
             final_reward=Samples.of(lambda at: game.final_rewards_at(at)[:, None, None], game),
             reward=Samples.of(reward, game) if game.pays_each_step else None,
+            distances=game.distances,
             exact=tuple(exact),
         )
 
@@ -217,6 +220,9 @@ class SampledGame(ContinuousGame):
         axes, types = len(self.box), len(self.types)
         for name, part in self.samples.parts.items():
             self._check_shape(name, part.values.array.shape, axes if name == "change" else types)
+        actions = len(self.robot_actions)
+        if list(map(len, self.samples.distances)) != [actions] * actions:
+            raise InputError(f"samples.distances: expected {actions} lists of {actions}")
         for move in self.samples.exact:
             lengths = list(map(len, (move.state, move.next, move.reward, move.final_reward)))
             if lengths != [axes, axes, types, types]:
@@ -237,6 +243,10 @@ class SampledGame(ContinuousGame):
     def final_rewards(self, states: Numbers, robot_type: str) -> Numbers:
         by_type = self.samples.final_reward.at(self.corners, states.T)
         return np.asarray(by_type[self.type_index(robot_type)])
+
+    def distance(self, first: str, second: str) -> float:
+        row, column = map(self.robot_actions.index, (first, second))
+        return self.samples.distances[row][column]
 
     @property
     def pays_each_step(self) -> bool:

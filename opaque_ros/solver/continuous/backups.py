@@ -41,10 +41,11 @@ class Branch(NamedTuple):
 
 
 class BranchBackup(ABC):
-    """The ways in which the types can act at one belief."""
+    """The ways in which the types can act at one belief, with the robot `actions` that they use."""
 
     def __init__(self, branches: Sequence[Branch]) -> None:
         self.branches = branches
+        self.actions = sorted({action for branch in branches for action in branch.actions})
 
     @abstractmethod
     def by_human(self, terms: Terms) -> Numbers:

@@ -117,8 +117,9 @@ class LookAhead:
     def decide(self, situation: Situation) -> Decision:
         steps_left = self._game.steps - situation.step
         belief = self._index[situation.belief]
-        successors = Successors(self._game, self._grid, np.array(situation.state, float)[:, None])
         backup = self._bellman.backup(steps_left, belief)
+        point = np.array(situation.state, float)[:, None]
+        successors = Successors(self._game, self._grid, point, backup.actions)
         (terms,) = successors.terms([backup], self._values.get(situation.step + 1))
         largest = max(float(np.abs(term).max()) for term in terms)
         return self._bellman.decide(steps_left, belief, terms, TIE_TOLERANCE * largest)

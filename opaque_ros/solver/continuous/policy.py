@@ -33,6 +33,7 @@ _MIN_WIDTH = 32
 _ENDGAME_PLAYS = 10_000_000
 """The last moves are searched again, from where a type has this many ways to play them."""
 _EFFORT_PER_SEARCHED_MOVE = 150
+_EFFORT_PER_SEARCHED_STEP = 3_000_000
 
 _SAFETY_FACTOR = 2.0
 """The error is at least this many times the gap between the grid's estimate and the real value."""
@@ -237,10 +238,13 @@ class ContinuousPolicy(Policy[GridSpace]):
         return search
 
     def _search(self, situation: _Situation, moves: int) -> Search:
-        move_count = self.graph.move_count
-        width = max(moves // (situation[0] * move_count), _MIN_WIDTH)
+        steps, _, belief = situation
+        most_actions = max(len(self.bellman.backup(left, belief).actions) for left in (steps, 1))
+        move_count = most_actions * len(self.game.human_actions)
+        width = max(moves // (steps * move_count), _MIN_WIDTH)
         search = Search(self.values, *situation, width)
         self.effort += search.node_count * move_count * _EFFORT_PER_SEARCHED_MOVE
+        self.effort += steps * _EFFORT_PER_SEARCHED_STEP
         return search
 
     def _better_search(self, search: Search, situation: _Situation) -> Search:

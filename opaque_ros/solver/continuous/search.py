@@ -180,7 +180,7 @@ class Search:
         candidates: list[_Nodes] = []
         for belief, span in _runs(nodes.beliefs, MOVES_PER_BLOCK // space.move_count):
             backup = self._bellman.backup(steps_left, belief)
-            successors = Successors(space.game, space.grid, nodes.points[:, span])
+            successors = Successors(space.game, space.grid, nodes.points[:, span], backup.actions)
             (terms,) = successors.terms([backup], next_values)
             blocks.append(_Block(belief, backup, span, nodes.points[:, span], terms))
             if next_values is None:
@@ -192,10 +192,10 @@ class Search:
                 regrets = (best - total + nodes.regrets[span]).ravel()
                 # Eq. 4 takes no account of what follows a type that the human has ruled out.
                 kept = np.flatnonzero((regrets <= most_regret) & (branch.probability > 0))
-                arrivals = successors.arrivals[:, branch.actions].reshape(len(nodes.points), -1)
+                arrivals = successors.arrivals(branch).take(kept, axis=1)
                 next_beliefs = np.take(branch.next_beliefs, kept // total[0].size)
                 moves.append(kept)
-                candidates.append(_Nodes(arrivals.take(kept, axis=1), next_beliefs, regrets[kept]))
+                candidates.append(_Nodes(arrivals, next_beliefs, regrets[kept]))
         if next_values is None:
             return nodes
 

@@ -1,7 +1,7 @@
 """Backward induction on a grid, with the value between its points interpolated."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -34,16 +34,24 @@ _SINGLE_PRECISION_ERROR = 1e-6
 
 
 class Successors:
-    """Every joint move from some points, ready to be valued.
+    """The joint moves from some points, ready to be valued.
 
-    Attributes:
-        arrivals: the next states, by [axis, robot action, human action, point].
+    Args:
+        actions: the robot actions to try, as ascending indices of the game's.
     """
 
-    def __init__(self, game: ContinuousGame, grid: Grid, points: Numbers) -> None:
+    def __init__(
+        self, game: ContinuousGame, grid: Grid, points: Numbers, actions: Sequence[int]
+    ) -> None:
         self._game = game
         self._grid = grid
-        self.arrivals, self._rewards = game.moves_from(points)
+        self._row_of_action = {action: row for row, action in enumerate(actions)}
+        names = [game.robot_actions[action] for action in actions]
+        self._arrivals, self._rewards = game.moves_from(points, names)
+
+    def arrivals(self, branch: Branch) -> Numbers:
+        """The next states, by [axis, move], with the moves in the order of the branch's terms."""
+        return self._arrivals[:, self._rows(branch)].reshape(len(self._arrivals), -1)
 
     def compact(self) -> "Successors":
         """Keep only what `terms` needs, in single precision."""
@@ -51,7 +59,7 @@ class Successors:
         self._last_rewards = self._last_rewards.astype(np.float32)
         if self._rewards is not None:
             self._rewards = self._rewards.astype(np.float32)
-        del self.arrivals
+        del self._arrivals
         return self
 
     @property
@@ -87,24 +95,26 @@ class Successors:
 
     @cached_property
     def _cells(self) -> Cells:
-        return self._grid.locate(self.arrivals)
+        return self._grid.locate(self._arrivals)
 
     @cached_property
     def _last_rewards(self) -> Numbers:
-        final = self._game.final_rewards_at(self.arrivals)
+        final = self._game.final_rewards_at(self._arrivals)
         return final if self._rewards is None else final + self._rewards
 
+    def _rows(self, branch: Branch) -> slice | list[int]:
+        return as_slice([self._row_of_action[action] for action in branch.actions])
+
     def _interpolate(self, values: Numbers, branch: Branch) -> Numbers:
-        rows = as_slice(list(branch.actions))
+        rows = self._rows(branch)
         corner, fractions = self._cells.corner[rows], self._cells.fractions[:, rows]
         if len(set(branch.next_beliefs)) == 1:
             return self._grid.interpolate(values[branch.next_beliefs[0]], Cells(corner, fractions))
         offsets = np.multiply(branch.next_beliefs, self._grid.size)[:, None, None]
         return self._grid.interpolate(values.ravel(), Cells(corner + offsets, fractions))
 
-    @staticmethod
-    def _weighted(by_type: Numbers, branch: Branch) -> Numbers:
-        rows = as_slice(list(branch.actions))
+    def _weighted(self, by_type: Numbers, branch: Branch) -> Numbers:
+        rows = self._rows(branch)
         total: Numbers = branch.bonus.astype(by_type.dtype)[:, None, None]
         for index in sorted(branch.types):
             total = total + float(branch.shares[index]) * by_type[index, rows]
@@ -165,8 +175,11 @@ class GridSpace(StateSpace):
     def blocks(self) -> list[Successors]:
         """The moves from every point of the grid."""
         blocks = split_into_blocks(self.grid.size, MOVES_PER_BLOCK // self.move_count)
-        points = self.grid.points
-        return [Successors(self.game, self.grid, points[:, block]).compact() for block in blocks]
+        points, actions = self.grid.points, range(len(self.game.robot_actions))
+        return [
+            Successors(self.game, self.grid, points[:, block], actions).compact()
+            for block in blocks
+        ]
 
     @cached_property
     def situation_count(self) -> int:
