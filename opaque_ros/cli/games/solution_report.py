@@ -13,12 +13,14 @@ from opaque_ros.errors import TooLarge
 from opaque_ros.games import ChanceGame, ContinuousGame, Game
 from opaque_ros.games.states import STATE_DIGITS, format_state
 from opaque_ros.io.records import to_plain
+from opaque_ros.solver.advice.curves import error_of
 from opaque_ros.solver.advice.recommendation import Advice, AdviceReason, Deadline
 from opaque_ros.solver.advice.trade_off import TradeOff
 from opaque_ros.solver.advice.wording import (
     describe_advice,
     describe_opacity,
     describe_revealing_weight,
+    format_reward,
 )
 from opaque_ros.solver.solution import Rollout, Solution
 from opaque_ros.solver.verdicts import OptimalPolicies
@@ -75,6 +77,7 @@ def as_text(
         wrap_paragraph(_pointer_to_advised_policy(solution)),
         f"{headline}\n{_facts_table(solution)}",
         _curves_table(solution),
+        wrap_paragraph(_note_on_hiding(solution)),
     ]
     for human, rollouts in example_rollouts(solution).items():
         rows = [row for rollout in rollouts for row in _rollout_rows(solution.game, rollout)]
@@ -133,7 +136,7 @@ def _summary(solution: Solution) -> str:
     earns = f"The team expects {solution.verdicts.expected_reward:.6g}"
     ceiling = _advice(solution).ceiling
     if ceiling is not None:
-        earns += f", where the most that any can is {ceiling:.6g}"
+        earns += f", where the most that any can is {format_reward(ceiling)}"
     sentences = [f"This is {_policy_in_words(solution)}.", f"{earns}."]
     if solution.bits_revealed is not None:
         sentences.append(_bits_in_words(solution, solution.bits_revealed))
@@ -213,6 +216,8 @@ def _facts_table(solution: Solution) -> str:
     facts |= error_column(solution.game, solution.error)
     for key, fact in may_be_too_large.items():
         facts[key] = "too large to solve" if fact is None else fact
+    if (ceiling := _advice(solution).ceiling) is not None and error_of(ceiling):
+        facts["ceiling"] = f"{ceiling:.7g} to {ceiling + error_of(ceiling):.7g}"
     if solution.timing:
         del facts["optimal_policies"], facts["price_of_transparency"]
     return format_columns([(key.replace("_", " "), fact) for key, fact in facts.items()])
@@ -236,6 +241,21 @@ def _curves_table(solution: Solution) -> str:
         f"The most that a team with a Bayesian partner can expect{accuracy} "
         "(to solve one, add --hidden-for K or --shown-by K):\n"
         + format_columns([("K", *curves), *_abridge_rows(rows)])
+    )
+
+
+def _note_on_hiding(solution: Solution) -> str:
+    """Empty unless the advice credits a robot that hides with more than the curve's last point."""
+    advice, curve = _advice(solution), solution.hidden_for
+    hidden, throughout = advice.hidden_reward, curve[-1] if curve else None
+    if advice.kind is not OptimalPolicies.TRANSPARENT or hidden is None or throughout is None:
+        return ""
+    if math.isclose(hidden, throughout):
+        return ""
+    return (
+        f"The advice credits a robot that hides with {format_reward(hidden)}, more than in the "
+        "last row, because it lets the types act apart once they no longer need the partner's "
+        "help, as on the last move."
     )
 
 

@@ -37,11 +37,15 @@ _FLAT_SHARE_OF_TOLERANCE = 0.25
 
 
 class Uncertain(Exception):
-    """An approximate solver's error could overturn the answer."""
+    """An approximate solver's error could overturn the answer about a `value`."""
+
+    def __init__(self, value: float | None) -> None:
+        super().__init__(value)
+        self.value = value
 
 
 class Estimate(float):
-    """An approximate reward, whose distance from the ceiling may be wrong by up to `error`."""
+    """A reward that is approximate. It, or its cost, may be wrong by up to `error`."""
 
     error: float
 
@@ -88,7 +92,7 @@ class Curves(ABC):
         """Whether a value is the ceiling. Raises `Uncertain` if its error leaves that open."""
         cost = self.cost(value, steps)
         if error_of(value) and cost <= error_of(value):
-            raise Uncertain
+            raise Uncertain(value)
         return cost == 0
 
     def cost(self, value: float | None, steps: int) -> float:
@@ -254,7 +258,7 @@ class ApproximateCurves(Curves):
         self._flat = policy.game.tolerance * _FLAT_SHARE_OF_TOLERANCE
 
     def ceiling(self, steps: int) -> float:
-        return round_reward(self._policy.played(steps).value)
+        return Estimate(self._policy.played(steps).value, self._policy.error(steps))
 
     def hidden_while_useful(self, steps: int) -> float:
         """Without acting apart on the last move alone, which is a point of `hidden_for`."""

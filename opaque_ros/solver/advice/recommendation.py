@@ -160,7 +160,10 @@ def with_deadline(advice: Advice, curves: Curves | None) -> Advice:
     if free_moves == steps:
         return advice
     move = free_moves + 1
-    cost = curves.cost(curves.hidden_for(move, steps), steps)
+    if_waiting = curves.hidden_for(move, steps)
+    cost = curves.cost(if_waiting, steps)
+    if error_of(if_waiting):
+        cost = Estimate(cost, error_of(if_waiting))
     is_exact = not error_of(curves.hidden_for(free_moves, steps))
     return replace(advice, deadline=Deadline(move, cost), deadline_is_exact=is_exact)
 
@@ -168,8 +171,10 @@ def with_deadline(advice: Advice, curves: Curves | None) -> Advice:
 def _advise_if_certain(curves: Curves, steps: int) -> Advice:
     try:
         return _advise_bayesian_human(curves, steps)
-    except Uncertain:
-        hidden = curves.hidden_for(steps, steps)
+    except Uncertain as uncertain:
+        # If hiding throughout is known to be free, it was the cost of showing that was left open.
+        throughout = curves.hidden_for(steps, steps)
+        hidden = throughout if curves.cost(throughout, steps) == 0 else uncertain.value
         return Advice(
             AdviceReason.UNCERTAIN, steps, ceiling=curves.ceiling(steps), hidden_reward=hidden
         )

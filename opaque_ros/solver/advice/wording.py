@@ -76,6 +76,14 @@ def describe_revealing_weight(trade_off: TradeOff) -> str:
     return "no weight that was tried tells all types apart"
 
 
+def format_reward(reward: float, digits: int = 6) -> str:
+    """To `digits` if it is exact. An estimate stops at the first digit that may be wrong."""
+    if error := error_of(reward):
+        decimals = min(max(-math.floor(math.log10(error)), 0), digits)
+        return f"about {reward:.{decimals}f}"
+    return f"{reward:.{digits}g}"
+
+
 def format_lengths(lengths: Sequence[int]) -> str:
     """Ascending lengths of a game, such as "1–4, 7 or 9–12 steps"."""
     runs: list[list[int]] = []
@@ -124,19 +132,22 @@ def _when_uncertain(advice: Advice, ceiling: float) -> list[str]:
             f"With this partner the best policy tried earns {advice.best_candidate.rewards.low:.6g}"
         )
     else:
-        best = f"With a Bayesian partner the best policy found earns {ceiling:.6g}"
-    hidden = f"one that hides the type earns {advice.hidden_reward:.6g}"
+        best = f"With a Bayesian partner the best policy found earns {format_reward(ceiling)}"
+    hidden = "one that hides the type while that could matter earns "
+    hidden += format_reward(advice.hidden_reward)
     if error := error_of(advice.hidden_reward):
         hidden += f", with an error of {error:.2g}"
     return [withheld, f"{best}, and {hidden}."]
 
 
 def _when_hiding_is_free(advice: Advice) -> list[str]:
-    earns_ceiling = f"the team earns the most that it can, {advice.ceiling:.6g}"
+    assert advice.ceiling is not None
+    ceiling = format_reward(advice.ceiling)
+    earns_ceiling = f"the team earns the most that it can, {ceiling}"
     earns_if_bayesian = earns_ceiling
     if not advice.is_bayesian:
         earns_if_bayesian = (
-            f"the team earns the most that it can with a Bayesian partner, {advice.ceiling:.6g}"
+            f"the team earns the most that it can with a Bayesian partner, {ceiling}"
         )
     if advice.reason is AdviceReason.CANNOT_HIDE:
         return [
@@ -174,8 +185,8 @@ def _when_hiding_is_free(advice: Advice) -> list[str]:
 
 def _for_other_partner(advice: Advice, guaranteed: float) -> list[str]:
     """For a partner who is not Bayesian, in a game where a Bayesian one gains from the type."""
-    hidden = advice.hidden_reward
-    assert hidden is not None
+    hidden, ceiling = advice.hidden_reward, advice.ceiling
+    assert hidden is not None and ceiling is not None
     if advice.reason is AdviceReason.HIDING_COSTS:
         more, less = _distinguishable(guaranteed, hidden)
         return [
@@ -198,7 +209,7 @@ def _for_other_partner(advice: Advice, guaranteed: float) -> list[str]:
         )
     return [
         what_to_do,
-        f"A Bayesian partner would earn {advice.ceiling:.6g} with a robot that shows its type "
+        f"A Bayesian partner would earn {format_reward(ceiling)} with a robot that shows its type "
         f"by {_deadline(advice)}.",
     ]
 
@@ -210,11 +221,13 @@ def _deadline(advice: Advice) -> str:
 
 def _cost_of_waiting(advice: Advice) -> str:
     assert advice.deadline
-    return f"waiting one move longer costs {advice.deadline.cost:.4g}"
+    return f"waiting one move longer costs {format_reward(advice.deadline.cost, 4)}"
 
 
 def _distinguishable(first: float, second: float) -> tuple[str, str]:
     """Two numbers to six digits, or to as many more as it takes to tell them apart."""
+    if error_of(first) or error_of(second):
+        return format_reward(first), format_reward(second)
     for digits in range(6, 15):
         texts = f"{first:.{digits}g}", f"{second:.{digits}g}"
         if texts[0] != texts[1]:

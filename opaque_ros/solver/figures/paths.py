@@ -18,8 +18,8 @@ from opaque_ros.solver.figures.style import (
 )
 from opaque_ros.solver.solution import Rollout
 
-_VALUE_COLOURS = "Greys_r"
-_VALUE_ALPHA = 0.55
+_VALUE_COLOURS = "summer"
+_VALUE_ALPHA = 0.45
 _VALUE_LEVELS = 14
 _MAX_EQUAL_ASPECT = 3
 """A box that is more elongated than this is stretched to fit."""
@@ -30,11 +30,11 @@ def draw_paths(
     game: ContinuousGame, value: ValueMap, rollouts: Sequence[Rollout], title: str, *paths: Path
 ) -> None:
     """Past two axes, paths are projected on the first two, and the rest are as at the start."""
-    with saved_figure(paths, title, 8.5, 4.4) as figure:
-        box, belief = figure.subplots(1, 2, width_ratios=(5, 3))
+    with saved_figure(paths, title, 8.5, 4.5) as figure:
+        box, scale, belief = figure.subplots(1, 3, width_ratios=(5, 0.2, 3))
         draw_value = _draw_over_steps if len(game.box) == 1 else _draw_over_plane
         shading, label = draw_value(box, game, value)
-        figure.colorbar(shading, ax=box, label=label, shrink=0.85)
+        figure.colorbar(shading, cax=scale, label=label)
 
         handles: list[Artist] = []
         for order, rollout in enumerate(rollouts):
@@ -52,6 +52,9 @@ def draw_paths(
             ylabel=f"Belief in {game.types[game.ranking[-1]]}",
             ylim=(-_BELIEF_MARGIN, 1 + _BELIEF_MARGIN),
         )
+        belief.yaxis.set(label_position="right", ticks_position="right")
+        belief.spines["left"].set_visible(False)
+        belief.spines["right"].set_visible(True)
         use_integer_ticks(belief)
         legend_below(figure, handles)
 
@@ -67,7 +70,7 @@ def _draw_over_plane(
     x_name, y_name, *_ = game.box
     axes.set(xlabel=x_name, ylabel=y_name)
     if 1 / _MAX_EQUAL_ASPECT <= np.ptp(xs) / np.ptp(ys) <= _MAX_EQUAL_ASPECT:
-        axes.set_aspect("equal", adjustable="datalim")
+        axes.set_aspect("equal")
     for name, (x, y) in game.goals.items():
         _mark_goal(axes, name, x, y)
     return shading, "Value of starting here"

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from opaque_ros.io.resources import shipped_path
@@ -23,6 +25,12 @@ def test_solve_reports_the_error_the_curves_and_the_advice(opaque):
     assert (report["error"], report["advice"], report["show_by_move"]) == (0, "transparent", 1)
     assert report["hidden_for"][0] == report["shown_by"][1] == report["ceiling"]
     assert "error" not in opaque.json("solve", "tower")
+
+
+def test_the_report_says_why_a_robot_that_hides_is_credited_with_more_than_its_curve(opaque):
+    text = " ".join(opaque.text("solve", "reach", "--steps", 4).split())
+    (credited,) = re.findall(r"against at most (about [\d.]+) if the robot hides it", text)
+    assert f"hides with {credited}, more than in the last row" in text
 
 
 def test_a_table_and_a_figure_are_written_from_another_start(opaque):

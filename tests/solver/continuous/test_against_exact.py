@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from opaque_ros.games import load_game
+from opaque_ros.games import Game, load_game
 from opaque_ros.solver import Timing, solve
 from opaque_ros.solver.continuous import policy, values
 from tests.support.exact_reach import HUMANS, ExactReach, random_reach
@@ -68,6 +68,29 @@ def test_the_curves_are_the_constrained_optima_and_a_policy_earns_each_point(see
         assert solve(game, timing=timing).verdicts.expected_reward == pytest.approx(value)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_verdicts_and_advice_are_those_of_the_same_game_with_its_states_listed(seed):
+    continuous = ExactReach(random_reach(seed, steps=3, headings=4, human=HUMANS[seed % 4])).game
+
+    class Listed(Game):
+        def move(self, state, human, robot):
+            return tuple(round(part, 9) for part in continuous.move(state, human, robot))
+
+        def reward(self, state, human, robot):
+            return 0
+
+        def final_reward(self, state):
+            return continuous.final_reward(state)
+
+    fields = "steps", "start", "human_actions", "robot_types", "human"
+    exact = solve(Listed(**{name: getattr(continuous, name) for name in fields}))
+    solution = solve(continuous)
+    assert solution.verdicts.rationally_opaque == exact.verdicts.rationally_opaque
+    assert solution.verdicts.fully_opaque in (None, exact.verdicts.fully_opaque)
+    assert solution.verdicts.optimal_policies in (None, exact.verdicts.optimal_policies)
+    assert solution.advice.kind in (None, exact.advice.kind)
+
+
 def test_the_error_of_a_poor_search_covers_its_gap_and_its_verdicts_stand(starved_search):
     gaps, verdicts = [], []
     for seed in range(12):
@@ -94,6 +117,7 @@ def test_verdicts_and_advice_are_withheld_where_hiding_costs_less_than_the_error
     assert {verdicts.rationally_opaque, verdicts.fully_opaque, verdicts.optimal_policies} == {None}
     assert solution.advice.kind is None
     assert "error could overturn" in solution.summary
+    assert "earns about " in solution.summary
 
 
 @pytest.mark.slow
