@@ -28,8 +28,8 @@ def test_solve_reports_the_error_the_curves_and_the_advice(opaque):
 
 
 def test_the_report_says_why_a_robot_that_hides_is_credited_with_more_than_its_curve(opaque):
-    text = " ".join(opaque.text("solve", "reach", "--steps", 4).split())
-    (credited,) = re.findall(r"against at most (about [\d.]+) if the robot hides it", text)
+    text = " ".join(opaque.text("solve", "legibility", "--steps", 3).split())
+    (credited,) = re.findall(r"against at most (.+?) if the robot hides it", text)
     assert f"hides with {credited}, more than in the last row" in text
 
 
