@@ -26,7 +26,7 @@ _START_UP_TIMEOUT = 300.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Without visitors it plays one tower, or each algorithm and type in turn."
+    parser.epilog = "Without visitors it plays one game, or each algorithm and type in turn."
     parser.add_argument(
         "--person",
         type=str.lower,
@@ -39,10 +39,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     playing.add_playing_arguments(parser)
     parser.add_argument(
-        "--abandon", action="store_true", help="first give up a tower that was left unfinished"
+        "--abandon", action="store_true", help="first give up a game that was left unfinished"
     )
     parser.add_argument(
-        "--output", type=Path, metavar="FILE", help="write the JSON here, after each tower"
+        "--output", type=Path, metavar="FILE", help="write the JSON here, after each game"
     )
     connection.add_arguments(parser)
 

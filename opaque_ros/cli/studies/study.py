@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     prepare.add_preregister_arguments(action)
 
-    action = add_action("run", "run a tower study with no ROS installation", bench.run)
+    action = add_action("run", "run a study at a tabletop or a simulated bench", bench.run)
     prepare.add_protocol_argument(action)
     bench.add_arguments(action)
 
