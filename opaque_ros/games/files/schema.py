@@ -1,9 +1,8 @@
 """Games to and from the plain data of a YAML file or a policy table.
 
-Each kind of game has a dataclass here whose fields are the keys of its file.
+Each kind of game has a dataclass, here or in `continuous_schema`, whose fields are its file's keys.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,11 +11,19 @@ from opaque_ros.errors import InputError, choose
 from opaque_ros.games.beliefs import Learner
 from opaque_ros.games.builtin.grid import Axis, GridGame, RewardRule
 from opaque_ros.games.builtin.handover import ROBOT_ACTIONS, Handover
-from opaque_ros.games.builtin.reach import Guess, ReachGame, ReachGoal, heading_name, heading_names
+from opaque_ros.games.builtin.reach import ReachGame
 from opaque_ros.games.builtin.tower import Block, FallibleTower, TowerGame, TowerReward
 from opaque_ros.games.continuous.game import ContinuousGame
-from opaque_ros.games.continuous.sampled import GameSamples, SampledGame
+from opaque_ros.games.continuous.sampled import SampledGame
 from opaque_ros.games.drawing.listed import ListedDrawings, list_drawings
+from opaque_ros.games.files.common_keys import (
+    GameSchema,
+    TypeWithMoves,
+    move_keys,
+    robot_types_of,
+    types_with_moves,
+)
+from opaque_ros.games.files.continuous_schema import ReachSchema, SampledSchema
 from opaque_ros.games.files.listed_games import (
     ListedChanceGame,
     ListedGame,
@@ -26,13 +33,11 @@ from opaque_ros.games.files.listed_games import (
     list_states,
     list_turns,
 )
-from opaque_ros.games.game import Game, Transparency
-from opaque_ros.games.human_models import Human, HumanModel
+from opaque_ros.games.game import Game
+from opaque_ros.games.human_models import Human
 from opaque_ros.games.rules import RobotType
 from opaque_ros.games.states import state_from_plain, state_to_plain
 from opaque_ros.io.records import from_plain, to_plain
-
-SCHEMA_VERSION = 1
 
 
 def game_from_plain(plain: object, source: object) -> Game:
@@ -83,54 +88,6 @@ def is_python_game(game: Game) -> bool:
 
 
 @dataclass(frozen=True)
-class _HumanSchema(Human):
-    """A file can name only a built-in model, since reading a file runs no code."""
-
-    model: HumanModel = HumanModel.BAYESIAN
-
-
-@dataclass(frozen=True, kw_only=True)
-class _GameSchema(ABC):
-    """The keys that every kind of game has."""
-
-    game: str
-    version: int = SCHEMA_VERSION
-    steps: int
-    human: _HumanSchema | None = None
-    own_human: ListedLearner | None = None
-    transparency: Transparency = field(default_factory=Transparency)
-    ranking: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        if self.version != SCHEMA_VERSION:
-            raise InputError(
-                f"this is a game of version {self.version}; "
-                f"only version {SCHEMA_VERSION} can be read"
-            )
-        if not (self.human or self.own_human):
-            raise InputError("the key 'human' is missing")
-
-    @classmethod
-    @abstractmethod
-    def of(cls, game: Any, common: Mapping[str, Any]) -> "_GameSchema":
-        """The file's contents for a game, given the values of the `common` keys."""
-
-    @abstractmethod
-    def build(self) -> Game:
-        """The game that the file describes."""
-
-    def common_fields(self) -> dict[str, Any]:
-        """The common keys, as arguments for a `Game`."""
-        human = vars(self.human) if self.human else {"model": self.own_human}
-        return {
-            "steps": self.steps,
-            "human": Human(**human),
-            "transparency": self.transparency,
-            "ranked_types": self.ranking,
-        }
-
-
-@dataclass(frozen=True)
 class _TowerType:
     prior: float
     blocks: tuple[str, ...]
@@ -139,7 +96,7 @@ class _TowerType:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _TowerSchema(_GameSchema):
+class _TowerSchema(GameSchema):
     blocks: tuple[Block, ...]
     types: Mapping[str, _TowerType]
     reward: TowerReward
@@ -182,7 +139,7 @@ class _HandoverType:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _HandoverSchema(_GameSchema):
+class _HandoverSchema(GameSchema):
     parts: int
     types: Mapping[str, _HandoverType]
 
@@ -206,33 +163,13 @@ class _HandoverSchema(_GameSchema):
         )
 
 
-@dataclass(frozen=True)
-class _TypeWithMoves:
-    prior: float
-    moves: tuple[str, ...]
-    likelihood: tuple[float, ...] | None = None
-
-
-def _types_with_moves(game: Game) -> dict[str, _TypeWithMoves]:
-    return {
-        robot.name: _TypeWithMoves(robot.prior, robot.actions, robot.likelihood)
-        for robot in game.robot_types
-    }
-
-
-def _robot_types(types: Mapping[str, _TypeWithMoves]) -> tuple[RobotType, ...]:
-    return tuple(
-        RobotType(name, entry.prior, entry.moves, entry.likelihood) for name, entry in types.items()
-    )
-
-
 @dataclass(frozen=True, kw_only=True)
-class _GridSchema(_GameSchema):
+class _GridSchema(GameSchema):
     axes: Mapping[str, Axis]
     start: tuple[float, ...]
     human_moves: Mapping[str, tuple[float, ...]]
     robot_moves: Mapping[str, tuple[float, ...]]
-    types: Mapping[str, _TypeWithMoves]
+    types: Mapping[str, TypeWithMoves]
     reward: tuple[RewardRule, ...] = ()
     final_reward: tuple[RewardRule, ...] = ()
 
@@ -243,9 +180,7 @@ class _GridSchema(_GameSchema):
             **common,
             axes=game.axes,
             start=game.start,
-            human_moves=game.human_moves,
-            robot_moves=game.robot_moves,
-            types=_types_with_moves(game),
+            **move_keys(game),
             reward=game.rewards,
             final_reward=game.final_rewards,
         )
@@ -272,128 +207,13 @@ class _GridSchema(_GameSchema):
         )
 
 
-@dataclass(frozen=True)
-class _ReachType:
-    prior: float
-    headings: tuple[float, ...] | None = None
-    goal: str | None = None
-    likelihood: tuple[float, ...] | None = None
-
-
 @dataclass(frozen=True, kw_only=True)
-class _ContinuousSchema(_GameSchema):
-    """The keys that both kinds of continuous game have."""
-
-    start: tuple[float, ...]
-    bounds: Mapping[str, tuple[float, float]]
-    tolerance: float = ContinuousGame.tolerance
-
-    @staticmethod
-    def keys_of(game: ContinuousGame) -> dict[str, Any]:
-        return {"start": game.start, "bounds": game.box, "tolerance": game.tolerance}
-
-    def common_fields(self) -> dict[str, Any]:
-        fields = {"start": self.start, "box": self.bounds, "tolerance": self.tolerance}
-        return super().common_fields() | fields
-
-
-@dataclass(frozen=True, kw_only=True)
-class _ReachSchema(_ContinuousSchema):
-    speed: float
-    share: float
-    headings: int
-    goals: Mapping[str, ReachGoal]
-    types: Mapping[str, _ReachType]
-    guess: Guess | None = None
-
-    @classmethod
-    def of(cls, game: ReachGame, common: Mapping[str, Any]) -> "_ReachSchema":
-        types = {
-            robot.name: _ReachType(
-                robot.prior,
-                None if robot.actions == game.human_actions else tuple(map(float, robot.actions)),
-                game.own_goals.get(robot.name),
-                robot.likelihood,
-            )
-            for robot in game.robot_types
-        }
-        return cls(
-            game="reach",
-            **common,
-            **cls.keys_of(game),
-            speed=game.speed,
-            share=game.share,
-            headings=game.headings,
-            goals=game.paying_goals,
-            types=types,
-            guess=game.guess,
-        )
-
-    def build(self) -> Game:
-        return ReachGame(
-            **self.common_fields(),
-            robot_types=tuple(
-                RobotType(name, entry.prior, self._actions(name), entry.likelihood)
-                for name, entry in self.types.items()
-            ),
-            speed=self.speed,
-            share=self.share,
-            headings=self.headings,
-            paying_goals=self.goals,
-            own_goals={name: entry.goal for name, entry in self.types.items() if entry.goal},
-            guess=self.guess,
-        )
-
-    def _actions(self, robot_type: str) -> tuple[str, ...]:
-        all_headings = heading_names(self.headings)
-        typed = self.types[robot_type].headings
-        if typed is None:
-            return all_headings
-        try:
-            return tuple(heading_name(degrees, self.headings) for degrees in typed)
-        except InputError as error:
-            raise InputError(f"types.{robot_type}.headings: {error}") from None
-
-
-@dataclass(frozen=True, kw_only=True)
-class _SampledSchema(_ContinuousSchema):
-    human_moves: Mapping[str, tuple[float, ...]]
-    robot_moves: Mapping[str, tuple[float, ...]]
-    types: Mapping[str, _TypeWithMoves]
-    goals: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
-    samples: GameSamples
-
-    @classmethod
-    def of(cls, game: SampledGame, common: Mapping[str, Any]) -> "_SampledSchema":
-        return cls(
-            game="sampled",
-            **common,
-            **cls.keys_of(game),
-            human_moves=game.human_moves,
-            robot_moves=game.robot_moves,
-            types=_types_with_moves(game),
-            goals=game.goals,
-            samples=game.samples,
-        )
-
-    def build(self) -> Game:
-        return SampledGame(
-            **self.common_fields(),
-            robot_types=_robot_types(self.types),
-            human_moves=self.human_moves,
-            robot_moves=self.robot_moves,
-            goals=self.goals,
-            samples=self.samples,
-        )
-
-
-@dataclass(frozen=True, kw_only=True)
-class _PythonGameSchema(_GameSchema):
+class _PythonGameSchema(GameSchema):
     """The keys that both layouts of a Python game have."""
 
     start: Any = None
     human_moves: tuple[str, ...]
-    types: Mapping[str, _TypeWithMoves]
+    types: Mapping[str, TypeWithMoves]
     distances: tuple[tuple[float, ...], ...]
     drawings: ListedDrawings | None = None
 
@@ -402,14 +222,14 @@ class _PythonGameSchema(_GameSchema):
         return {
             "start": state_to_plain(game.start),
             "human_moves": game.human_actions,
-            "types": _types_with_moves(game),
+            "types": types_with_moves(game),
             "distances": game.distances,
             "drawings": list_drawings(game),
         }
 
     def common_fields(self) -> dict[str, Any]:
         return super().common_fields() | {
-            "robot_types": _robot_types(self.types),
+            "robot_types": robot_types_of(self.types),
             "start": state_from_plain(self.start),
             "human_actions": self.human_moves,
             "listed_distances": self.distances,
@@ -441,28 +261,28 @@ class _ListedChanceSchema(_PythonGameSchema):
         return ListedChanceGame(**self.common_fields(), states=self.states, listed_steps=self.steps)
 
 
-_SCHEMAS: dict[str, type[_GameSchema]] = {
+_SCHEMAS: dict[str, type[GameSchema]] = {
     "tower": _TowerSchema,
     "grid": _GridSchema,
     "handover": _HandoverSchema,
-    "reach": _ReachSchema,
-    "sampled": _SampledSchema,
+    "reach": ReachSchema,
+    "sampled": SampledSchema,
     "listed": _ListedSchema,
     "listed-chance": _ListedChanceSchema,
 }
 """By the value of a file's `game` key."""
 
-_BUILT_IN_SCHEMAS: dict[type[Game], type[_GameSchema]] = {
+_BUILT_IN_SCHEMAS: dict[type[Game], type[GameSchema]] = {
     TowerGame: _TowerSchema,
     FallibleTower: _TowerSchema,
     GridGame: _GridSchema,
     Handover: _HandoverSchema,
-    ReachGame: _ReachSchema,
-    SampledGame: _SampledSchema,
+    ReachGame: ReachSchema,
+    SampledGame: SampledSchema,
 }
 
 
-def _schema_for(game: Game) -> type[_GameSchema]:
+def _schema_for(game: Game) -> type[GameSchema]:
     if not is_python_game(game):
         return _BUILT_IN_SCHEMAS[type(game)]
     if isinstance(game, ContinuousGame):
