@@ -87,6 +87,12 @@ class ControllerNames:
         return self.gripper.endswith("/follow_joint_trajectory")
 
     @property
+    def base_names(self) -> tuple[str, str]:
+        """The arm's controller and the server of the gripper's action, without their namespaces."""
+        gripper_server = self.gripper.rpartition("/")[0]
+        return self.arm.rpartition("/")[2], gripper_server.rpartition("/")[2]
+
+    @property
     def manager(self) -> str:
         """The controller manager, which shares its controllers' namespace."""
         namespace, slash, _ = self.arm.rpartition("/")

@@ -123,6 +123,7 @@ def test_a_silent_topic_is_reported_with_the_one_that_a_realsense_publishes(tmp_
     with perception_node(tmp_path) as perception, perception.camera(realsense):
         assert perception.next_sight(f"/{realsense}").view is View.NO_CAMERA
         node = perception.client.node
-        listing = f"These image topics exist: {node.resolve_topic_name(realsense)}"
+        published = node.resolve_topic_name(realsense)
         error = no_frames_error(node, CameraTopic("camera/color/image_raw", False, False))
-    assert str(error).endswith(listing)
+    # Another test's rig may have drawn the same domain, and then its topics are listed too.
+    assert published in str(error).partition("These image topics exist: ")[2].split(", ")

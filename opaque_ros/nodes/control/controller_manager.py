@@ -20,17 +20,11 @@ SIMULATED_STATES = "simulator/controllers"
 _QUERY_PERIOD = 0.25  # s
 
 
-def controller_names(arm: ArmModel) -> tuple[str, str]:
-    """The arm's controller and the server of the gripper's action, without their namespaces."""
-    gripper = arm.controllers.gripper.rpartition("/")[0]
-    return arm.controllers.arm.rpartition("/")[2], gripper.rpartition("/")[2]
-
-
 class ControllerStates:
     """The last known states of the arm's two controllers. Only the node's executor may call it."""
 
     def __init__(self, node: Node, arm: ArmModel) -> None:
-        self._required = controller_names(arm)
+        self._required = arm.controllers.base_names
         self._states: dict[str, str] = {}
         self._last_query = -math.inf
         self._manager: Any = None

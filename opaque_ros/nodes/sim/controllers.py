@@ -13,7 +13,7 @@ from opaque_ros.nodes.common.messages import SimulatedFault
 from opaque_ros.nodes.common.node import LATCHED
 from opaque_ros.nodes.common.trajectories import read_trajectory
 from opaque_ros.nodes.control.controller_link import HAS_CONTROL_MSGS, report_message, report_topic
-from opaque_ros.nodes.control.controller_manager import SIMULATED_STATES, controller_names
+from opaque_ros.nodes.control.controller_manager import SIMULATED_STATES
 from opaque_ros.nodes.control.topic_hardware import GRIPPER_TRAJECTORY
 from opaque_ros.sim.controller import TrajectoryController
 from opaque_ros.sim.simulation import Simulation
@@ -93,6 +93,6 @@ class SimulatedControllers:
         controllers = self._simulation.arm, self._simulation.fingers
         states = [
             KeyValue(key=name, value="active" if controller.active else "inactive")
-            for name, controller in zip(controller_names(self._arm), controllers, strict=True)
+            for name, controller in zip(self._arm.controllers.base_names, controllers, strict=True)
         ]
         self._states.publish(DiagnosticStatus(values=states))

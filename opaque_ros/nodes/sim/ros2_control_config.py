@@ -11,7 +11,6 @@ from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
 from opaque_ros.io.files import read_text
 from opaque_ros.io.yaml_reader import MAX_YAML_BYTES
-from opaque_ros.nodes.control.controller_manager import controller_names
 from opaque_ros.rig.arm_file import ArmModel, ControllerNames
 from opaque_ros.rig.packages import resolve
 from opaque_ros.rig.urdf import robot_description
@@ -49,7 +48,7 @@ def controller_parameters(arm: ArmModel) -> tuple[list[str], Settings]:
     """
     arm = under_ros2_control(arm)
     names = arm.controllers
-    arm_controller, gripper_controller = controller_names(arm)
+    arm_controller, gripper_controller = arm.controllers.base_names
     by_trajectory = names.gripper_takes_trajectories
     controllers = {
         "joint_state_broadcaster": _broadcaster(names.joint_states),
