@@ -62,6 +62,7 @@ def test_a_plane_is_steered_by_keys_and_touch_and_tells_the_points_at_its_end(pa
     site = visit(plan)
     go_to(page, ".dial")
     assert is_loaded(page.get_by_alt_text("The table. You are at x = 0, y = -0.4."))
+    assert "x =" not in page.inner_text("body")
     dial = page.locator(".dial").bounding_box()
     assert dial["y"] + dial["height"] <= PHONE["height"]
     assert_accessible(page)

@@ -58,7 +58,7 @@ class BoardView:
     """A game with no scene.
 
     Attributes:
-        state: The current state, in words.
+        state: The current state in words, unless the picture says it better.
         actions: The participant's legal actions. If there is only one, the page plays it.
         blocks: The kinds of block, if the game is drawn as a tower.
         picture: What the game draws of its state, as a `data:` URI.
@@ -103,12 +103,14 @@ def board_view(plan: Plan, play: Play, moves: Sequence[Move]) -> BoardView:
     states = [situation.state for situation in played.trail]
     # Any other subclass has rules that a drawing of blocks would not show.
     is_drawn_tower = type(game) in (TowerGame, FallibleTower)
+    # A point in a plane is plainer in the picture than in coordinates, which only label it.
+    is_drawn_point = isinstance(game, ContinuousGame) and len(game.box) == 2
     listed_moves = tuple(
         BoardMove(
             move.human,
             move.robot,
             move.gain,
-            state=_describe_state(game, after, words),
+            state="" if is_drawn_point else _describe_state(game, after, words),
             dropped=is_drawn_tower and after == DROPPED,
             outcome=_describe_outcome(game, move, before.state, after, words),
             forced=len(played.table.human_can(before)) == 1,
@@ -125,7 +127,7 @@ def board_view(plan: Plan, play: Play, moves: Sequence[Move]) -> BoardView:
     return BoardView(
         text=plan.task(play).text,
         steps=game.steps,
-        state=state,
+        state="" if is_drawn_point else state,
         actions=played.human_actions,
         moves=listed_moves,
         blocks=cast(TowerGame, game).blocks if is_drawn_tower else (),
