@@ -28,6 +28,16 @@ def aim_of(table: PolicyTable) -> Aim:
     return Aim.SHOWS if revealing_round == 1 else Aim.SHOWS_LATER
 
 
+def policy_name(table: PolicyTable) -> str:
+    """The table's algorithm, unless "opaque" or "transparent" would belie what its robot does."""
+    hides = aim_of(table) is Aim.HIDES
+    if table.algorithm == "opaque" and not hides:
+        return "Eq. 4"
+    if table.algorithm == "transparent" and hides:
+        return "baseline"
+    return table.algorithm
+
+
 def first_revealing_round(table: PolicyTable) -> int | None:
     """The first round, from 1, in which two types can act differently, given some play.
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from opaque_ros.games import Human, RobotType, Transparency
+from opaque_ros.games import Human, RobotType, Transparency, load_game
 from opaque_ros.games.builtin.tower import TowerReward
-from opaque_ros.trial.explanation import Aim
+from opaque_ros.solver import solve
+from opaque_ros.trial.explanation import Aim, policy_name
 from tests.support.visited import both_tables, ending
 
 BLOCKS = ("red", "yellow", "yellow")
@@ -67,3 +68,13 @@ def test_once_a_type_is_ruled_out_the_robots_that_pick_alike_are_named(pair):
     game = replace(pair[0].game, robot_types=types, human=Human(), rewards=TowerReward(5, -5, 20))
     told = ending(*both_tables(game), "left", BLOCKS, "weak")
     assert told.answer.reasons[1] == "No new clue: the left and right robots would stack blue."
+
+
+def test_a_policy_is_called_opaque_or_transparent_only_if_its_robot_is():
+    tower = load_game("tower")
+    worth_showing = tower.replace(steps=6, human="bayesian")
+    too_little_bonus = replace(tower, transparency=Transparency(weight=0.01))
+    assert policy_name(solve(tower).table) == "opaque"
+    assert policy_name(solve(tower, transparent=True).table) == "transparent"
+    assert policy_name(solve(worth_showing).table) == "Eq. 4"
+    assert policy_name(solve(too_little_bonus, transparent=True).table) == "baseline"

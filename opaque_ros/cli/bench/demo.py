@@ -14,6 +14,7 @@ from opaque_ros.rig.checks import check_fit
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.solver import PolicyTable
+from opaque_ros.trial.explanation import policy_name
 from opaque_ros.trial.game_in_play import GameInPlay
 from opaque_ros.web.screen import Controls
 
@@ -186,7 +187,7 @@ def _play(
     from opaque_ros.nodes.common.messages import SavePortrait
 
     (robot_type, moves), noun = script, playing.noun(table)
-    say(f"{table.algorithm.capitalize()} {noun}, {robot_type} robot, simulated person:")
+    say(f"{policy_name(table).capitalize()} {noun}, {robot_type} robot, simulated person:")
     tower = play_episode(client, path, robot_type, moves, seed, say, resumes=_RESUMES_PER_ROUND)
     playing.say_result(tower)
     record = playing.game_record(table, robot_type, tower)

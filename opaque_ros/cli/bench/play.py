@@ -14,6 +14,7 @@ from opaque_ros.cli.bench.playing import host_visitors
 from opaque_ros.cli.printing import say
 from opaque_ros.io.files import write_text
 from opaque_ros.solver import PolicyTable
+from opaque_ros.trial.explanation import policy_name
 from opaque_ros.trial.game_in_play import GameInPlay
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.screen import Controls
@@ -101,7 +102,8 @@ def _play_towers(
     for number in range(1, (arguments.towers or 1) + 1):
         path, robot_type = next(robots)
         table = tables[path]
-        say(f"{playing.noun(table).capitalize()} {number}: {table.algorithm}, {robot_type} robot")
+        noun = playing.noun(table).capitalize()
+        say(f"{noun} {number}: {policy_name(table)}, {robot_type} robot")
         if arguments.person == "simulated":
             client.wait("the simulator node", lambda: client.truth, _START_UP_TIMEOUT)
             blocks = random_moves(table, robot_type, rng)

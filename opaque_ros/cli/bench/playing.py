@@ -26,7 +26,7 @@ from opaque_ros.text import format_columns, points, wrap_paragraph
 from opaque_ros.trial.earnings import compare_earnings, earnings_of, explain_earnings
 from opaque_ros.trial.ending import GuessResult
 from opaque_ros.trial.events import Guessed
-from opaque_ros.trial.explanation import Aim, aim_of
+from opaque_ros.trial.explanation import Aim, aim_of, policy_name
 from opaque_ros.web.screen import IDLE_SECONDS, Controls
 
 if TYPE_CHECKING:
@@ -234,7 +234,8 @@ def say_earnings(tables: Sequence[PolicyTable]) -> None:
     rows = [("robot", *types, "average")]
     for table in tables:
         earnings = earnings_of(table)
-        robot = table.algorithm if game.plane else f"{table.algorithm}, {earnings.aim.value}"
+        name = policy_name(table)
+        robot = name if game.plane else f"{name}, {earnings.aim.value}"
         scores = [f"{round(sum(tower.gains), _SCORE_DECIMALS):g}" for tower in earnings.towers]
         rows.append((robot, *scores, points(round(earnings.average, 2))))
     introduction = _PLANE_INTRODUCTION if game.plane else _EARNINGS_INTRODUCTION
