@@ -34,6 +34,8 @@ _STATIONARY = 1e-6
 """Radians within which the set-point has not moved."""
 _STALL_DURATION = 0.25
 """Seconds for which the set-point may be stationary in mid-motion, on both clocks."""
+_SLOWEST_SCALING = 0.25
+"""The lowest speed scaling at which a gentle start is not taken for a stall."""
 _MAX_FAILED_STARTS = 5
 """Restarts in a row at which the set-point moves and the joints do not."""
 _FINGERS_AT_REST = 0.004
@@ -265,6 +267,7 @@ class Arm(abc.ABC):
     ) -> None:
         """Wait until the motion ends or is braked, and track its set-point for `stalled`."""
         moved_to, moved_at, wall_moved_at = start.positions, start.stamp, time.monotonic()
+        under_way_at = start.stamp + _still_at_first(plan) / _SLOWEST_SCALING
 
         def is_over(reading: JointReading) -> bool:
             nonlocal moved_to, moved_at, wall_moved_at
@@ -277,7 +280,7 @@ class Arm(abc.ABC):
                     moved_to = reading.reference
                     moved_at, wall_moved_at = reading.stamp, time.monotonic()
                 self._stationary_for = min(
-                    reading.stamp - moved_at, time.monotonic() - wall_moved_at
+                    reading.stamp - max(moved_at, under_way_at), time.monotonic() - wall_moved_at
                 )
             path_error = np.abs(plan.positions - reading.positions).max(axis=1).min()
             if path_error > _MAX_PATH_ERROR:
@@ -311,6 +314,12 @@ class Arm(abc.ABC):
     def _raise_if_stopped(self) -> None:
         if self._stopped:
             raise Stopped("the arm was stopped")
+
+
+def _still_at_first(plan: Trajectory) -> float:
+    """Seconds for which a plan stays at its start. A gentle start from rest takes a while."""
+    has_left = np.abs(plan.positions - plan.positions[0]).max(axis=1) > _STATIONARY
+    return float(plan.times[max(int(has_left.argmax()) - 1, 0)])
 
 
 def _at_rest(reading: JointReading) -> bool:

@@ -147,3 +147,31 @@ def test_an_arm_has_not_stalled_while_any_joint_moves(rig, hardware, monkeypatch
     hardware.on_step = lambda: stalled.append(arm.stalled)
     arm.execute(motion)
     assert len(stalled) > 100 and not any(stalled)
+
+
+@pytest.mark.parametrize("scaling", [1.0, 0.5, 0.25])
+def test_a_gentle_start_from_rest_is_no_stall_but_a_paused_controller_is(
+    rig, hardware, monkeypatch, scaling
+):
+    monkeypatch.setattr(time, "monotonic", lambda: hardware.time)
+    arm, stalled = TopicArm(rig, hardware), []
+    hardware.run(1.0)
+    positions = np.tile(hardware.peek().positions, (2, 1))
+    positions[1, 0] += 0.1
+    motion = Trajectory(rig.arm.joints, np.arange(2.0), positions, np.zeros_like(positions))
+    hardware.simulation.arm.scale(scaling, hardware.time)
+    paused_at = hardware.time + 1 / scaling
+
+    def watch():
+        if hardware.time >= paused_at:
+            hardware.simulation.arm.scale(1e-9, hardware.time)
+        if arm.stalled:
+            stalled.append(hardware.time)
+            arm.stop()
+
+    hardware.on_step = watch
+    arm.hesitate()
+    arm.proceed()
+    with pytest.raises(Stopped):
+        arm.execute(motion)
+    assert paused_at < stalled[0] < paused_at + 1.0
