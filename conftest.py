@@ -23,9 +23,9 @@ class SkipWhenMissing:
     @staticmethod
     def find_spec(name, path=None, target=None):
         if name in OPTIONAL:
+            extra = next(extra for extra, modules in EXTRAS.items() if name in modules)
             pytest.skip(
-                f"{name}, from the {EXTRAS[name]!r} extra, is not installed",
-                allow_module_level=True,
+                f"{name}, from the {extra!r} extra, is not installed", allow_module_level=True
             )
 
 

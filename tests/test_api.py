@@ -22,7 +22,7 @@ def has_own_docstring(value):
 
 @pytest.mark.parametrize("name", DOCUMENTED)
 def test_a_public_module_exports_its_documented_names_each_with_a_docstring(name):
-    if name.endswith(".sac"):
+    if name.endswith((".sac", ".mixture")):
         pytest.importorskip("stable_baselines3", reason="the 'learned' extra is not installed")
     module = importlib.import_module(name)
     assert sorted(module.__all__) == sorted(DOCUMENTED[name])
