@@ -41,7 +41,7 @@ class JointRecorder:
 
 def record_round(client, recorder, kinematics, robot_type):
     """The tool's path in one round, interpolated between readings, and its seconds in motion."""
-    client.request(messages.AbandonTower)
+    client.request(messages.AbandonGame)
     client.request(messages.ClearTable)
     start_episode(client, shipped_path("policies", "tower-opaque.json"), robot_type)
     client.wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)

@@ -45,7 +45,7 @@ class Stopwatch:
         client.node.create_subscription(JointState, "simulator/joint_states", self._on_joints, 50)
 
     def _current_round(self):
-        return {"tower": self._client.trial.tower, "round": len(self._client.trial.rounds)}
+        return {"tower": self._client.trial.game_number, "round": len(self._client.trial.rounds)}
 
     def _post(self, move):
         if self._round != self._current_round():  # A move that is sent again keeps its first time.

@@ -58,7 +58,7 @@ def polling_pictures(address, pictures):
 def reaction_times(bench, watch, seed):
     """Seconds from the hand leaving to the arm moving, in each round of one tower."""
     algorithm, robot_type, blocks = draw_tower(seed)
-    bench.client.request(messages.AbandonTower)
+    bench.client.request(messages.AbandonGame)
     bench.resume()
     before = len(watch.turns)
     table = shipped_path("policies", f"tower-{algorithm}.json")

@@ -94,7 +94,7 @@ def add_tower_arguments(parser):
 
 def recover(client):
     """Get the rig ready for the next tower after a failed one."""
-    client.request(messages.AbandonTower)
+    client.request(messages.AbandonGame)
     client.trigger("open_gripper")
     client.wait("resume", lambda: client.trigger("resume")[0] and not client.trial.pause)
 

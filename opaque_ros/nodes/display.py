@@ -100,8 +100,9 @@ class DisplayNode(RigNode):
         trial_lost = self._heartbeats.why_lost()
         if trial is None or self._awaits_study_page():
             return
-        gains = self._score.gains[: len(trial.rounds)] if self._score.tower == trial.tower else ()
-        self._show(trial=trial, gains=gains, fault=trial_lost if trial.tower else "")
+        is_scored = self._score.game_number == trial.game_number
+        gains = self._score.gains[: len(trial.rounds)] if is_scored else ()
+        self._show(trial=trial, gains=gains, fault=trial_lost if trial.game_number else "")
 
     def _awaits_study_page(self) -> bool:
         """A study's first page brings its language, and nothing can be shown before that."""

@@ -25,7 +25,7 @@ class ScoringNode(RigNode):
         points = gains(trial.rounds, trial.blocks, trial.rewards) if trial.rewards else ()
         if trial.plane:  # Its rules may be any user's, which only the policy table holds.
             points = trial.plane.gains
-        score = Score(trial.tower, points, float(sum(points)))
+        score = Score(trial.game_number, points, float(sum(points)))
         if score != self._published:
             self._published = score
             self._publish_score(score)

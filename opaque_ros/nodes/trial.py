@@ -262,10 +262,8 @@ class TrialNode(OperatedNode):
 
     def _on_move(self, move: PersonMove) -> None:
         state = self._trial.state
-        if state.episode and (move.tower, move.round) == (
-            state.episodes,
-            state.episode.current_round,
-        ):
+        present = state.episode and (state.episodes, state.episode.current_round)
+        if (move.game_number, move.round) == present:
             self._pause_if_due()
             self._trial.steer(move.move)
 
@@ -282,9 +280,9 @@ class TrialNode(OperatedNode):
     def _on_request(self, request: messages.TrialRequest) -> None:
         with self.changing():
             match request:
-                case messages.StartTower():
-                    self._start_tower(request)
-                case messages.AbandonTower():
+                case messages.StartGame():
+                    self._start_game(request)
+                case messages.AbandonGame():
                     self._trial.abandon()
                 case messages.TapBlock():
                     self._trial.enter(request.block)
@@ -295,7 +293,7 @@ class TrialNode(OperatedNode):
                 case messages.GuessType():
                     self._trial.guess(request.robot_type)
 
-    def _start_tower(self, request: messages.StartTower) -> None:
+    def _start_game(self, request: messages.StartGame) -> None:
         table = load_table(Path(request.table))
         self._check_playable(table, request.table)
         self.session.study.check_not_declined(table)

@@ -98,13 +98,13 @@ def _describe(event: events.Event) -> tuple[str, str] | None:
         case events.GameStarted():
             return "event", "The practice begins." if event.practice else "The game begins."
         case events.PersonMoved():
-            return "human", f"The person's {event.block} is stored. {event.reason}"
+            return "human", f"The person's {event.move} is stored. {event.reason}"
         case events.ArmSent():
             return "event", "The arm is sent home." if event.park else "The arm sets out."
         case events.RobotMoved():
             return "robot", f"The robot's move ends round {event.round + 1}. {event.reason}"
         case events.Corrected():
-            return "pause", f"Round {event.round + 1} is corrected to {event.block}: {event.reason}"
+            return "pause", f"Round {event.round + 1} is corrected to {event.move}: {event.reason}"
         case events.Paused():
             return "pause", f"Paused: {event.detail}"
         case events.ArmHesitated():

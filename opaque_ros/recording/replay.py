@@ -104,7 +104,7 @@ class ReplayedGame:
         if self.log is None:
             return None
         episode = self.log.episode
-        return Played(episode.blocks, tuple(move.gain for move in episode.in_play.moves))
+        return Played(episode.moves, tuple(move.gain for move in episode.in_play.moves))
 
     @property
     def played(self) -> Played:
@@ -204,7 +204,7 @@ def _differences(
     """Each other block that was ever read at a level, and each logged one that never was."""
     game = log.episode.game
     assert isinstance(game, TowerGame)
-    logged, entered = dict(enumerate(log.episode.blocks)), dict(log.episode.entered)
+    logged, entered = dict(enumerate(log.episode.moves)), dict(log.episode.entered)
     first_seen: dict[tuple[int, str | None], Moment] = {}
     for moment in moments:
         for level_and_name in enumerate(_names(moment, game)[: person_level(game.steps)]):

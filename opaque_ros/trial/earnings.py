@@ -29,7 +29,7 @@ _DECIMALS = 2
 
 @dataclass(frozen=True)
 class Playthrough:
-    """One robot's tower, real or hypothetical, with the points of each round."""
+    """One robot's game, real or hypothetical, with the points of each round."""
 
     robot_type: str
     aim: Aim
@@ -42,14 +42,14 @@ class Earnings:
     """What one policy earns with its best partner.
 
     Attributes:
-        towers: one for each type.
+        playthroughs: one for each type.
         average: of their scores, weighted by the prior.
         by_round: the same, for each round.
-        revealing_round: the first round, from 1, in which the types can stack different blocks.
+        revealing_round: the first round, from 1, in which the types can act differently.
     """
 
     aim: Aim
-    towers: tuple[Playthrough, ...]
+    playthroughs: tuple[Playthrough, ...] = field(metadata=stored_as("towers"))
     average: float
     by_round: tuple[float, ...]
     revealing_round: int | None = field(metadata=stored_as("parting"))
@@ -68,12 +68,13 @@ def earnings_of(table: PolicyTable) -> Earnings:
     play_with = (
         functools.partial(_rolled_out, table) if game.plane else _BestPartner(table).play_with
     )
-    towers = tuple(Playthrough(name, aim, *play_with(name)) for name in game.types)
-    by_round = [
+    playthroughs = tuple(Playthrough(name, aim, *play_with(name)) for name in game.types)
+    by_type = [played.gains for played in playthroughs]
+    by_round = tuple(
         math.fsum(prior * gain for prior, gain in zip(game.prior, gains, strict=True))
-        for gains in itertools.zip_longest(*(tower.gains for tower in towers), fillvalue=0.0)
-    ]
-    return Earnings(aim, towers, math.fsum(by_round), tuple(by_round), first_revealing_round(table))
+        for gains in itertools.zip_longest(*by_type, fillvalue=0.0)
+    )
+    return Earnings(aim, playthroughs, math.fsum(by_round), by_round, first_revealing_round(table))
 
 
 def _rolled_out(table: PolicyTable, robot_type: str) -> tuple[tuple[Round, ...], tuple[float, ...]]:
@@ -106,7 +107,7 @@ def explain_earnings(earnings: Sequence[Earnings]) -> str:
     late_lead = round(math.fsum(leads[revealed_in:]), _DECIMALS)
     total_lead = round(showing.average, _DECIMALS) - round(hiding.average, _DECIMALS)
 
-    guess = showing.towers[0].rounds[revealed_in - 1].person
+    guess = showing.playthroughs[0].rounds[revealed_in - 1].person
     hider, shower = _AIM_NOUNS[hiding.aim], _AIM_NOUNS[showing.aim]
     if revealed_in == len(leads):
         afterwards = "No round is left"

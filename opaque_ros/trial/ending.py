@@ -1,10 +1,11 @@
-"""What a demo's visitor sees after their guess: their tower explained, and the day's tally."""
+"""What a demo's visitor sees after their guess: their game explained, and the day's tally."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from opaque_ros.games.drawing.picture import picture_of
+from opaque_ros.io.records import stored_as
 from opaque_ros.solver import PolicyTable
 from opaque_ros.trial.earnings import Earnings, Playthrough, compare_earnings, explain_earnings
 from opaque_ros.trial.explanation import Aim, Explanation, aim_of
@@ -14,7 +15,7 @@ from opaque_ros.trial.score import Round
 
 @dataclass(frozen=True)
 class Ending:
-    """A visitor's finished tower, beside what each policy of that game earns.
+    """A visitor's finished game, beside what each policy of that game earns.
 
     `moral` says why the `earnings` differ. Both are the same whichever robot the visitor met.
     A game in a plane has no moral, and has a `picture` of its path.
@@ -30,22 +31,22 @@ class Ending:
 def ending_of(
     table: PolicyTable, rival: PolicyTable | None, answer: Explanation, rounds: Sequence[Round]
 ) -> Ending:
-    """The ending of a tower played from `table`. `rival` is the other algorithm's table, if any."""
+    """The ending of a game played from `table`. `rival` is the other algorithm's table, if any."""
     game = GameInPlay.begin(table, answer.robot_type)
     for played in rounds:
         game = game.after(played.person, played.robot)
     gains = tuple(move.gain for move in game.moves)
-    tower = Playthrough(answer.robot_type, aim_of(table), tuple(rounds), gains)
+    playthrough = Playthrough(answer.robot_type, aim_of(table), tuple(rounds), gains)
     earnings = compare_earnings([table, rival] if rival else [table])
     if table.game.plane:
         picture = picture_of(table.game, [situation.state for situation in game.trail])
-        return Ending(tower, answer, earnings, moral="", picture=picture)
-    return Ending(tower, answer, earnings, explain_earnings(earnings))
+        return Ending(playthrough, answer, earnings, moral="", picture=picture)
+    return Ending(playthrough, answer, earnings, explain_earnings(earnings))
 
 
 @dataclass(frozen=True)
 class GuessResult:
-    """How one visitor's tower and guess turned out."""
+    """How one visitor's game and guess turned out."""
 
     day: date
     aim: Aim
@@ -61,10 +62,10 @@ class GuessResult:
 
 @dataclass(frozen=True)
 class TallyRow:
-    """One day's towers with the robots of one aim."""
+    """One day's games with the robots of one aim."""
 
     aim: Aim
-    towers: int
+    games: int = field(metadata=stored_as("towers"))
     guessed_right: int
     mean_score: float
 

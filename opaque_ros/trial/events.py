@@ -1,13 +1,13 @@
 """Everything that can happen in a trial. The trial's state is a function of these events alone.
 
-Tags, field names and enum values are the event log's stored format. Rounds count from 0.
-A game in a plane has the same events as a tower, with a move wherever they have a block.
+Tags, keys and enum values are the event log's stored format. Rounds count from 0. In a tower, a
+move is the name of a block.
 """
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from opaque_ros.io.records import tag
+from opaque_ros.io.records import stored_as, tag
 
 
 class Cause(enum.Enum):
@@ -41,10 +41,10 @@ class GameStarted:
         by_hand: there is no arm, and a person places the robot's blocks.
         tapped: there is no camera either, and blocks are entered on the screen.
         ask_guess: at the end, the person guesses the robot's type and is then told it.
-        home_first: send the arm home first, since a voided tower may have left it over the table.
-        script: the robot's blocks, in place of the table's.
-        flagged: each step and belief at which a supervisor decides the robot's block.
-        practice: the tower is left out of the analysis.
+        home_first: send the arm home first, since a voided game may have left it over the table.
+        script: the robot's moves, in place of the table's.
+        flagged: each step and belief at which a supervisor decides the robot's move.
+        practice: the game is left out of the analysis.
         probes: after each of these numbers of rounds, wait for the person to answer a question.
     """
 
@@ -69,13 +69,13 @@ class TableCleared:
 @tag("RobotChose")
 @dataclass(frozen=True)
 class RobotChose:
-    """The robot's block is fixed, before the person's is read.
+    """The robot's move is fixed, before the person's is read.
 
     With `takeover`, a supervisor chose it over the policy's.
     """
 
     round: int
-    block: str
+    move: str = field(metadata=stored_as("block"))
     takeover: bool = False
 
 
@@ -85,7 +85,7 @@ class PersonMoved:
     """The person has stacked a block, or steered. With a `reason`, the operator entered it."""
 
     round: int
-    block: str
+    move: str = field(metadata=stored_as("block"))
     reason: str = ""
 
 
@@ -95,7 +95,7 @@ class Corrected:
     """The operator corrected the person's block of the current or an earlier round."""
 
     round: int
-    block: str
+    move: str = field(metadata=stored_as("block"))
     reason: str
 
 

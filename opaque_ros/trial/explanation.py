@@ -1,4 +1,4 @@
-"""Tells a visitor, after their guess, what the robot was and what each of its blocks revealed.
+"""Tells a visitor, after their guess, what the robot was and what each of its moves revealed.
 
 Whether a policy hides or shows the robot's type is judged by what the robot does. The table's
 algorithm does not tell: a transparent policy may reveal nothing, and an opaque one everything.
@@ -48,10 +48,10 @@ def first_revealing_round(table: PolicyTable) -> int | None:
     for number in range(1, game.steps + 1):
         following: set[Situation] = set()
         for situation in situations:
-            blocks = {table.robot_action(situation, name) for name in game.types}
-            if len(blocks) > 1:
+            moves = {table.robot_action(situation, name) for name in game.types}
+            if len(moves) > 1:
                 return number
-            (robot,) = blocks
+            (robot,) = moves
             people = [table.human_action(situation)] if game.plane else game.human_actions
             following.update(table.after(situation, person, robot) for person in people)
         situations = {situation for situation in following if not table.is_over(situation)}
@@ -63,7 +63,7 @@ class Explanation:
     """The answer to a guess. Everything but `algorithm` is worded for a visitor.
 
     Attributes:
-        summary: what the robot's blocks revealed, taken together.
+        summary: what the robot's moves revealed, taken together.
         reasons: a sentence about each round of a tower.
     """
 
@@ -75,7 +75,7 @@ class Explanation:
 
 
 def explain(episode: Episode) -> Explanation:
-    """Explain a finished tower, as someone who knows its policy table would see it."""
+    """Explain a finished game, as someone who knows its policy table would see it."""
     return Explanation(
         robot_type=episode.setup.robot_type,
         guess=episode.guess,
@@ -86,10 +86,10 @@ def explain(episode: Episode) -> Explanation:
 
 
 def _choices_by_round(episode: Episode) -> Iterator[tuple[str, dict[str, str]]]:
-    """For each round: the block that the robot stacked, and the one that each type would have."""
-    for situation, block in zip(episode.in_play.trail, episode.robot_blocks, strict=False):
+    """For each round: the robot's move, and the one that each type would have made."""
+    for situation, move in zip(episode.in_play.trail, episode.robot_moves, strict=False):
         yield (
-            block,
+            move,
             {name: episode.table.robot_action(situation, name) for name in episode.game.types},
         )
 

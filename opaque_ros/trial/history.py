@@ -22,7 +22,7 @@ class LoggedEpisode:
 
     Attributes:
         ended: when it was finished or given up. It is infinite while the game goes on.
-        times: when each of `episode.blocks` was stored: the person's, the robot's, and so on.
+        times: when each of `episode.moves` was stored: the person's, the robot's, and so on.
         log: every event from its start to the next game's.
     """
 
@@ -47,7 +47,7 @@ class LoggedEpisode:
         self.log.append(timed)
         self.episode = state.episode or self.episode
         self.ended = math.inf if state.playing else min(self.ended, timed.time)
-        count = len(self.episode.blocks)
+        count = len(self.episode.moves)
         del self.times[count:]  # A block can be taken back.
         self.times += [timed.time] * (count - len(self.times))
 

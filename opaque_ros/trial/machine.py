@@ -194,7 +194,7 @@ class Trial:
         """Change the person's block of a round, counted from 0. The robot's blocks stay."""
         arm_still = set(Phase) - {Phase.ROBOT, Phase.PARKING}
         episode = self._require_tower("correct a block", *arm_still)
-        if not 0 <= person_level(round_index) < len(episode.blocks):
+        if not 0 <= person_level(round_index) < len(episode.moves):
             raise InputError(f"the person has placed no block in round {round_index + 1}")
         block = _block_name(episode, block)
         self._commit(events.Corrected(round_index, block, require_reason(reason)))
@@ -204,7 +204,7 @@ class Trial:
         episode = self._require_phase(
             "take back a block", Phase.PERSON, Phase.CONFIRMING, Phase.GUESSING
         )
-        if not (episode.setup.tapped and episode.blocks):
+        if not (episode.setup.tapped and episode.moves):
             raise InputError("only a block that was tapped in can be taken back")
         round_index = episode.current_round if episode.person_move else episode.current_round - 1
         self._commit(events.TakenBack(round_index))

@@ -6,6 +6,7 @@ from opaque_ros.games import Game, Plane, TowerGame
 from opaque_ros.games.builtin.tower import Block, TowerReward
 from opaque_ros.games.drawing.picture import picture_of
 from opaque_ros.games.drawing.sketch import ENGLISH, Wording
+from opaque_ros.io.records import stored_as
 from opaque_ros.rig.tool_plane import marked_goals
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.explanation import Explanation, explain
@@ -50,11 +51,11 @@ class PublicState:
     """What the trial node publishes. It hides the robot's type and algorithm until after a guess.
 
     Attributes:
-        tower: the number of the current tower, or game in a plane.
+        game_number: counts the games that were ever started.
         steps: how many rounds it has.
         blocks: the kinds of block in its game.
         rounds: those that are complete.
-        placed: the person's block in the current round.
+        placed: the person's move in the current round.
         asked: the robot's block, when a person must place it and their own has been read.
         types: the blocks or moves of each type, while a guess is asked for.
         explanation: the answer, once the person has guessed.
@@ -63,7 +64,7 @@ class PublicState:
         plane: in a game in a plane, which has no `blocks` or `rewards`.
     """
 
-    tower: int
+    game_number: int = field(metadata=stored_as("tower"))
     phase: Phase
     pause: Paused | None = None
     steps: int = 0
@@ -88,7 +89,7 @@ def public_state(state: TrialState, wording: Wording = ENGLISH) -> PublicState:
     game = episode.game
     tower = game if isinstance(game, TowerGame) else None
     return PublicState(
-        tower=state.episodes,
+        game_number=state.episodes,
         phase=state.phase,
         pause=pause,
         steps=game.steps,

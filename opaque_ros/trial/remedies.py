@@ -34,7 +34,7 @@ _FIXES = {
 
 
 class Setting(enum.Enum):
-    """Where a tower is played."""
+    """Where a game is played."""
 
     SIMULATION = "simulation"
     TABLETOP = "tabletop"  # Real blocks, and no arm.
@@ -52,7 +52,7 @@ class Remedy:
 def remedy(cause: Cause, setting: Setting | None, detail: str = "") -> Remedy:
     """What the person at the screen should do about a pause with this `cause` and `detail`.
 
-    With no `setting`, there is no tower yet, and the cause keeps one from starting.
+    With no `setting`, there is no game yet, and the cause keeps one from starting.
     """
     if detail == VIDEO_ENDED:
         return Remedy(

@@ -30,22 +30,22 @@ def hazard(sight: Sight) -> Paused | None:
 
 def on_sight(state: TrialState, sight: Sight, lasted: float, max_lean: float) -> list[Event]:
     """The events that follow from `sight`, whose view has been the same for `lasted` seconds."""
-    tower = state.episode
-    assert tower is not None
+    episode = state.episode
+    assert episode is not None
     if danger := hazard(sight):
         # While the arm is still, a hand may stay for as long as it likes.
         bumped = danger is not HAND and lasted >= _BUMP_TIMEOUT
         return [danger] if state.job or sight.view in BLIND or bumped else []
-    if tower.plane:
-        return _in_plane(state.phase, tower, sight)
+    if episode.plane:
+        return _in_plane(state.phase, episode, sight)
     if state.job:
-        return _while_arm_moves(tower, sight, lasted)
+        return _while_arm_moves(episode, sight, lasted)
     if state.phase is Phase.INTERRUPTED:
-        return [events.ArmSent(tower.current_round, park=True)]
+        return [events.ArmSent(episode.current_round, park=True)]
     if sight.view is not View.CLEAR:
-        return _on_unclear_view(state.phase, tower, sight, lasted)
+        return _on_unclear_view(state.phase, episode, sight, lasted)
 
-    following = _on_clear_view(state.phase, tower, _blocks_seen(tower, sight), lasted)
+    following = _on_clear_view(state.phase, episode, _blocks_seen(episode, sight), lasted)
     sends_arm = any(isinstance(event, events.ArmSent) for event in following)
     return [_LEANING] if sends_arm and sight.lean > max_lean else following
 
@@ -63,22 +63,22 @@ def _in_plane(phase: Phase, episode: Episode, sight: Sight) -> list[Event]:
     return [send_arm] if phase in (Phase.READY, Phase.INTERRUPTED) else []
 
 
-def _while_arm_moves(tower: Episode, sight: Sight, lasted: float) -> list[Event]:
+def _while_arm_moves(episode: Episode, sight: Sight, lasted: float) -> list[Event]:
     """The arm hides the tower at times, so only what is clearly wrong counts."""
     if sight.view is View.CLEAR:
-        seen = _blocks_seen(tower, sight)
-        if seen[: len(tower.blocks)] != tower.blocks:
-            return [_mismatch(tower.blocks, seen)]
-    if sight.view is View.FALLEN and tower.person_move and lasted >= _VIEW_TIMEOUTS[View.FALLEN]:
+        seen = _blocks_seen(episode, sight)
+        if seen[: len(episode.moves)] != episode.moves:
+            return [_mismatch(episode.moves, seen)]
+    if sight.view is View.FALLEN and episode.person_move and lasted >= _VIEW_TIMEOUTS[View.FALLEN]:
         return [Paused(Cause.FALLEN, sight.reason)]
     return []
 
 
-def _on_unclear_view(phase: Phase, tower: Episode, sight: Sight, lasted: float) -> list[Event]:
+def _on_unclear_view(phase: Phase, episode: Episode, sight: Sight, lasted: float) -> list[Event]:
     # An operator who has just entered the person's block vouches for the tower, for one attempt.
-    entered = person_level(tower.current_round) in dict(tower.entered)
-    if sight.view is View.UNSURE and phase is Phase.READY and entered and not tower.attempts:
-        return [events.ArmSent(tower.current_round, park=False)]
+    entered = person_level(episode.current_round) in dict(episode.entered)
+    if sight.view is View.UNSURE and phase is Phase.READY and entered and not episode.attempts:
+        return [events.ArmSent(episode.current_round, park=False)]
     if phase is not Phase.CLEARING and lasted >= _VIEW_TIMEOUTS[sight.view]:
         cause = Cause.FALLEN if sight.view is View.FALLEN else Cause.UNREADABLE
         return [Paused(cause, sight.reason)]
@@ -86,58 +86,62 @@ def _on_unclear_view(phase: Phase, tower: Episode, sight: Sight, lasted: float) 
 
 
 def _on_clear_view(
-    phase: Phase, tower: Episode, seen: tuple[str, ...], lasted: float
+    phase: Phase, episode: Episode, seen: tuple[str, ...], lasted: float
 ) -> list[Event]:
     if phase is Phase.CLEARING:
         return [] if seen else [events.TableCleared()]
     if phase in (Phase.CHOOSING, Phase.ASKING):
         return []
-    known = tower.blocks
+    known = episode.moves
     if seen[: len(known)] != known:
         return [_mismatch(known, seen)]
     added = seen[len(known) :]
     if not added:
-        return _on_no_new_block(phase, tower, lasted)
+        return _on_no_new_block(phase, episode, lasted)
     if phase is Phase.PERSON:
-        return _on_person_block(tower, added)
-    return _on_robot_block(tower, added)
+        return _on_person_block(episode, added)
+    return _on_robot_block(episode, added)
 
 
-def _on_no_new_block(phase: Phase, tower: Episode, lasted: float) -> list[Event]:
+def _on_no_new_block(phase: Phase, episode: Episode, lasted: float) -> list[Event]:
     if phase is Phase.READY:
-        return [events.ArmSent(tower.current_round, park=False)]
-    if phase is Phase.CONFIRMING and not tower.by_hand and lasted >= _CONFIRMATION_TIMEOUT:
-        detail = f"The robot's {tower.chosen} block is not on the tower. Put it back in its supply."
+        return [events.ArmSent(episode.current_round, park=False)]
+    if phase is Phase.CONFIRMING and not episode.by_hand and lasted >= _CONFIRMATION_TIMEOUT:
+        detail = (
+            f"The robot's {episode.chosen} block is not on the tower. Put it back in its supply."
+        )
         return [Paused(Cause.GRASP, detail)]
     return []
 
 
-def _on_person_block(tower: Episode, added: tuple[str, ...]) -> list[Event]:
+def _on_person_block(episode: Episode, added: tuple[str, ...]) -> list[Event]:
     if len(added) > 1:
         detail = f"{len(added)} blocks were added at once ({_describe(added)}). Leave one."
         return [Paused(Cause.TWO_BLOCKS, detail)]
     (name,) = added
-    if name not in tower.game.human_actions:
+    if name not in episode.game.human_actions:
         return [Paused(Cause.WRONG_TOWER, f"There is no {name} block in this game. Take it off.")]
-    placed = events.PersonMoved(tower.current_round, name)
-    return [placed] if tower.by_hand else [placed, events.ArmSent(tower.current_round, park=False)]
+    placed = events.PersonMoved(episode.current_round, name)
+    if episode.by_hand:
+        return [placed]
+    return [placed, events.ArmSent(episode.current_round, park=False)]
 
 
-def _on_robot_block(tower: Episode, added: tuple[str, ...]) -> list[Event]:
+def _on_robot_block(episode: Episode, added: tuple[str, ...]) -> list[Event]:
     # An eager person may have stacked their next block already. It is read from a later sight, once
     # the robot's next choice has been recorded.
-    is_last_round = tower.current_round + 1 == tower.game.steps
-    if added[0] != tower.chosen or (is_last_round and len(added) > 1):
-        return [_mismatch((*tower.blocks, tower.chosen), tower.blocks + added)]
-    return [events.RobotMoved(tower.current_round)]
+    is_last_round = episode.current_round + 1 == episode.game.steps
+    if added[0] != episode.chosen or (is_last_round and len(added) > 1):
+        return [_mismatch((*episode.moves, episode.chosen), episode.moves + added)]
+    return [events.RobotMoved(episode.current_round)]
 
 
-def _blocks_seen(tower: Episode, sight: Sight) -> tuple[str, ...]:
+def _blocks_seen(episode: Episode, sight: Sight) -> tuple[str, ...]:
     """The camera's blocks in the game's spelling, except where the operator entered a block."""
-    spellings = {name.casefold(): name for name in tower.game.human_actions}
-    entered = dict(tower.entered)
+    spellings = {name.casefold(): name for name in episode.game.human_actions}
+    entered = dict(episode.entered)
     return tuple(
-        tower.blocks[level] if level in entered else spellings.get(name.casefold(), name)
+        episode.moves[level] if level in entered else spellings.get(name.casefold(), name)
         for level, name in enumerate(sight.blocks)
     )
 

@@ -8,7 +8,7 @@ from opaque_ros.games.builtin.tower import Block, TowerReward
 
 @dataclass(frozen=True)
 class Round:
-    """The two blocks of a complete round."""
+    """The two moves of a complete round."""
 
     person: str
     robot: str

@@ -8,8 +8,8 @@ A round normally passes through these phases, by these events:
 
 A pause during ROBOT leads through INTERRUPTED and PARKING back to READY.
 
-In a game in a plane, the events' blocks are moves. The arm goes to the start (READY, ROBOT) before
-the first round, its arrival confirms a round, and after a pause it goes straight on to its point.
+In a game in a plane, the arm goes to the start (READY, ROBOT) before the first round. Its arrival
+confirms a round, and after a pause it goes straight on to its point.
 """
 
 import enum
@@ -26,8 +26,8 @@ from opaque_ros.trial import events
 from opaque_ros.trial.game_in_play import GameInPlay
 from opaque_ros.trial.score import Round
 
-_CACHED_TOWERS = 32_768
-"""A long log passes through the same tower states again and again."""
+_CACHED_EPISODES = 32_768
+"""A long log passes through the same episodes again and again."""
 _CACHED_TABLES = 16
 _ROUND_EVENTS = {
     events.RobotChose,
@@ -41,10 +41,10 @@ _ROUND_EVENTS = {
 class Phase(enum.Enum):
     """What a trial is waiting for."""
 
-    IDLE = "idle"  # A tower to be started.
+    IDLE = "idle"  # A game to be started.
     CLEARING = "clearing"  # An empty table.
     CHOOSING = "choosing"  # The robot's choice, which takes time only if a supervisor makes it.
-    PERSON = "person"  # The person's block or move.
+    PERSON = "person"  # The person's move.
     READY = "ready"  # A clear view of the tower, to send the arm.
     ROBOT = "robot"  # The arm to stack its block, or to reach its point.
     INTERRUPTED = "interrupted"  # A clear bench, to send the arm home from where it stopped.
@@ -52,7 +52,7 @@ class Phase(enum.Enum):
     CONFIRMING = "confirming"  # The robot's block to be seen on the tower.
     ASKING = "asking"  # The person's answer to a probe between two rounds.
     GUESSING = "guessing"  # The person's guess at the robot's type.
-    FINISHED = "finished"  # The next tower.
+    FINISHED = "finished"  # The next game.
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Episode:
 
     Attributes:
         in_play: the game after the complete rounds.
-        chosen: the robot's block or move for the current round, or "".
+        chosen: the robot's move for the current round, or "".
         person_move: the person's in the current round, or "".
         attempts: how many jobs the arm has been given in the current round.
         by_hand: whether a person places the robot's block in the current round.
@@ -87,7 +87,7 @@ class Episode:
 
     @functools.cached_property
     def _hash(self) -> int:
-        return hash((self.setup.table, self.setup.robot_type, self.blocks, self.chosen))
+        return hash((self.setup.table, self.setup.robot_type, self.moves, self.chosen))
 
     @property
     def table(self) -> PolicyTable:
@@ -117,14 +117,14 @@ class Episode:
         return len(self.rounds)
 
     @functools.cached_property
-    def blocks(self) -> tuple[str, ...]:
-        """The blocks known to stand, bottom up. In a plane, the moves in the same order."""
-        blocks = tuple(block for played in self.rounds for block in (played.person, played.robot))
-        return (*blocks, self.person_move) if self.person_move else blocks
+    def moves(self) -> tuple[str, ...]:
+        """The person's and the robot's in turn. For a tower, its blocks from the bottom up."""
+        moves = tuple(move for played in self.rounds for move in (played.person, played.robot))
+        return (*moves, self.person_move) if self.person_move else moves
 
     @property
-    def robot_blocks(self) -> tuple[str, ...]:
-        """The robot's block in each complete round."""
+    def robot_moves(self) -> tuple[str, ...]:
+        """The robot's move in each complete round."""
         return tuple(played.robot for played in self.rounds)
 
     @functools.cached_property
@@ -136,12 +136,12 @@ class Episode:
 
     @property
     def proposed(self) -> str:
-        """The block that the policy gives the robot in the current round."""
+        """The move that the policy gives the robot in the current round."""
         return self.in_play.proposed
 
     @property
     def flagged(self) -> bool:
-        """Whether a supervisor decides the robot's block in the current round."""
+        """Whether a supervisor decides the robot's move in the current round."""
         return (self.situation.step, self.situation.belief) in self.setup.flagged
 
 
@@ -185,8 +185,8 @@ class TrialState:
         return Job(
             # Parking before the first round is about no block in particular.
             block=episode.chosen or episode.game.robot_actions[0],
-            tower=episode.blocks,
-            taken=episode.robot_blocks,
+            tower=episode.moves,
+            taken=episode.robot_moves,
             park=park,
             resumed=episode.attempts > 1,
         )
@@ -198,7 +198,7 @@ def possible_jobs(state: TrialState) -> tuple[Job, ...]:
     if episode is None or state.phase is not Phase.PERSON or episode.by_hand or episode.plane:
         return ()
     return tuple(
-        Job(episode.chosen, (*episode.blocks, block), episode.robot_blocks)
+        Job(episode.chosen, (*episode.moves, block), episode.robot_moves)
         for block in episode.game.human_actions
     )
 
@@ -243,18 +243,18 @@ def _advance_episode(state: TrialState, event: events.Event) -> TrialState:
     return TrialState(phase, episode, state.pause, state.episodes, jobs, state.resumes)
 
 
-@functools.lru_cache(maxsize=_CACHED_TOWERS)
+@functools.lru_cache(maxsize=_CACHED_EPISODES)
 def _apply_to_episode(phase: Phase, episode: Episode, event: events.Event) -> tuple[Phase, Episode]:
     match event:
         case events.TableCleared():
             return (Phase.READY if episode.plane else Phase.CHOOSING), episode
         case events.RobotChose():
             takeovers = (*episode.takeovers, event.round) if event.takeover else episode.takeovers
-            return Phase.PERSON, replace(episode, chosen=event.block, takeovers=takeovers)
+            return Phase.PERSON, replace(episode, chosen=event.move, takeovers=takeovers)
         case events.PersonMoved():
             episode = _note_entry(episode, person_level(event.round), event.reason)
             phase = Phase.CONFIRMING if episode.by_hand else Phase.READY
-            return phase, replace(episode, person_move=event.block)
+            return phase, replace(episode, person_move=event.move)
         case events.Corrected():
             return phase, _correct(episode, event)
         case events.TakenBack():
@@ -300,15 +300,15 @@ def _complete_round(episode: Episode, event: events.RobotMoved) -> tuple[Phase, 
 def _correct(episode: Episode, event: events.Corrected) -> Episode:
     episode = _note_entry(episode, person_level(event.round), event.reason)
     if event.round == episode.current_round:
-        return replace(episode, person_move=event.block)
+        return replace(episode, person_move=event.move)
     rounds = list(episode.rounds)
-    rounds[event.round] = replace(rounds[event.round], person=event.block)
+    rounds[event.round] = replace(rounds[event.round], person=event.move)
     return replace(episode, in_play=_played(episode.setup, rounds))
 
 
 def _reopen_round(episode: Episode, round_index: int) -> Episode:
     """The tower before the person's block of that round, with the robot's choices since kept."""
-    choices = (*episode.robot_blocks, episode.chosen, *episode.later_choices)
+    choices = (*episode.robot_moves, episode.chosen, *episode.later_choices)
     chosen, *later = [block for block in choices[round_index:] if block]
     lowest_removed = person_level(round_index)
     return replace(
@@ -328,7 +328,7 @@ def _note_entry(episode: Episode, level: int, reason: str) -> Episode:
     return replace(episode, entered=(*episode.entered, (level, reason))) if reason else episode
 
 
-@functools.lru_cache(maxsize=_CACHED_TOWERS)
+@functools.lru_cache(maxsize=_CACHED_EPISODES)
 def _new_episode(setup: events.GameStarted) -> Episode:
     return Episode(setup, _played(setup, rounds=()), by_hand=setup.by_hand)
 

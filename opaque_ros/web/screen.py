@@ -21,7 +21,7 @@ IDLE_SECONDS = 90.0
 
 class Stage(enum.Enum):
     OPENING = "opening"
-    """The rules. A tower is set up meanwhile, so that stacking a block starts the game."""
+    """The rules. A game is set up meanwhile, so that a first move starts it."""
     PLAYING = "playing"
     ENDING = "ending"
     CLOSED = "closed"
@@ -57,19 +57,19 @@ class VisitorState:
     """One visitor's stay.
 
     Attributes:
-        tower: the trial's number for the tower in play, or 0 while one is being set up.
-        endings: this visitor's finished towers.
+        game_number: the trial's number for the game in play, or 0 while one is being set up.
+        endings: this visitor's finished games.
         offer: the aim of the robot that they may play next.
         last: the demo ends once this ending is dismissed.
         picked: the block that the simulated person is fetching.
         notice: why the last press had no effect.
-        pause: why the tower is paused or cannot start; `remedy` says what to do.
+        pause: why the game is paused or cannot start; `remedy` says what to do.
         leaving: nobody seems to be there, and the opening screen is about to return.
     """
 
     rules: PublicRules
     stage: Stage = Stage.OPENING
-    tower: int = 0
+    game_number: int = field(default=0, metadata=stored_as("tower"))
     endings: tuple[Ending, ...] = ()
     offer: Aim | None = None
     last: bool = False
@@ -101,7 +101,7 @@ class Button(enum.Enum):
     START = "start"
     UNDO = "undo"
     RIVAL = "rival"
-    """A second tower, against the other algorithm."""
+    """A second game, against the other algorithm."""
     STAY = "stay"
     """Somebody is still reading."""
 
@@ -110,13 +110,13 @@ class Button(enum.Enum):
 class ButtonPress:
     """A visitor's press of a button.
 
-    `tower` and `height` are the tower's number and its count of blocks as the page showed them, so
-    that a press on a stale page can be ignored.
+    `game_number` and `height`, the count of moves so far, are as the page showed them, so that a
+    press on a stale page can be ignored.
     """
 
     button: Button = field(metadata=stored_as("wish"))
     name: str = ""
-    tower: int = 0
+    game_number: int = field(default=0, metadata=stored_as("tower"))
     height: int = 0
 
 
@@ -124,7 +124,7 @@ class ButtonPress:
 class PersonMove:
     """The person's move in a plane. It counts only in the game and the round that it names."""
 
-    tower: int
+    game_number: int = field(metadata=stored_as("tower"))
     round: int
     move: str
 

@@ -24,7 +24,7 @@ def logged_blocks(bag):
         episodes = open_recording(Bag(bag), None, None).episodes
     except InputError:  # It is yet to be flushed.
         return ()
-    return episodes[-1].episode.blocks if episodes else ()
+    return episodes[-1].episode.moves if episodes else ()
 
 
 def play_round(client, block):

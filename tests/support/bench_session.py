@@ -31,7 +31,7 @@ def step(session, block="red", rating="7"):
         trial.see(Sight(View.CLEAR))
     else:
         added_in_phase = {Phase.PERSON: (block,), Phase.CONFIRMING: (tower.chosen,)}
-        trial.see(Sight(View.CLEAR, tower.blocks + added_in_phase.get(trial.state.phase, ())))
+        trial.see(Sight(View.CLEAR, tower.moves + added_in_phase.get(trial.state.phase, ())))
 
 
 def until(session, condition, **options):

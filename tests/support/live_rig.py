@@ -201,7 +201,7 @@ class LiveRig:
     def new_tower(self, algorithm="opaque", robot_type="capable"):
         """Start a tower on a cleared table, and wait for the person's turn."""
         client = self.client
-        client.request(messages.AbandonTower)
+        client.request(messages.AbandonGame)
         client.request(messages.ClearTable)
         start_episode(client, table_path(algorithm), robot_type)
         self.resume()

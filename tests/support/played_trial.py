@@ -37,7 +37,7 @@ class PlayedTrial(Trial):
     def play(self, *person_blocks):
         """Play a whole round for each of the person's blocks."""
         for block in person_blocks:
-            self.show(*self.state.episode.blocks, block)
+            self.show(*self.state.episode.moves, block)
             job = self.state.job
             self.arm_finished(self.state.jobs)
             self.show(*job.tower, job.block)

@@ -76,7 +76,7 @@ class RecordedScene:
         standing = self.standing if self.trial.state.episode.rounds else ()
         self.film((*standing, filmed or logged))
         self.trial.play(logged)
-        self.standing = (*standing, filmed or logged, self.trial.state.episode.blocks[-1])
+        self.standing = (*standing, filmed or logged, self.trial.state.episode.moves[-1])
         self.film(self.standing)
         self.log_events()
 

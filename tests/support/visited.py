@@ -40,7 +40,7 @@ def ending(table, rival, robot_type, blocks, guess):
 def playing(table, blocks=(), controls=Controls.TAP, **visit):
     trial = tapped(table, table.game.types[-1], blocks)
     visit = VisitorState(
-        PublicRules.of(table), **{"stage": Stage.PLAYING, "tower": trial.tower, **visit}
+        PublicRules.of(table), **{"stage": Stage.PLAYING, "game_number": trial.game_number, **visit}
     )
     return Screen(
         trial, gains(trial.rounds, trial.blocks, trial.rewards), controls=controls, visit=visit

@@ -31,7 +31,7 @@ def test_a_game_a_rig_and_a_camera_may_spell_a_name_in_different_cases(edited_ga
     trial = PlayedTrial(solve(game).table, by_hand=True)
     trial.show("RED")
     trial.show("RED", "RED")
-    assert (trial.state.episode.blocks, trial.reward, trial.cause) == (("Red", "Red"), 5, None)
+    assert (trial.state.episode.moves, trial.reward, trial.cause) == (("Red", "Red"), 5, None)
 
     def goals(name):
         route = plan_route(rig, Job(name, (name,) * 3, (name,)), rig.home, holding=False)

@@ -56,9 +56,9 @@ def test_the_earnings_cover_both_types_and_do_not_depend_on_the_visitors_blocks(
     assert told.played.gains == (5, -4, -4)
     hiding, showing = told.earnings
     assert (hiding.aim, hiding.average) == (Aim.HIDES, 15)
-    assert [sum(tower.gains) for tower in hiding.towers] == [15, 15]
+    assert [sum(tower.gains) for tower in hiding.playthroughs] == [15, 15]
     assert (showing.aim, showing.average) == (Aim.SHOWS, 13.5)
-    assert [sum(tower.gains) for tower in showing.towers] == [6, 21]
+    assert [sum(tower.gains) for tower in showing.playthroughs] == [6, 21]
     assert ending(*pair[::-1], "confused", ["green"] * 3, "confused").earnings == told.earnings
 
 
@@ -88,7 +88,7 @@ def test_no_partner_earns_more_and_the_words_follow_from_the_towers(rewards, pri
     for table in tables:
         earned = earnings_of(table)
         assert earned.average == pytest.approx(best_average(table))
-        stacks = {tuple(played.robot for played in tower.rounds) for tower in earned.towers}
+        stacks = {tuple(played.robot for played in tower.rounds) for tower in earned.playthroughs}
         assert (earned.aim is Aim.HIDES) == (len(stacks) == 1)
     earnings = compare_earnings(tables)
     lead = round(earnings[-1].average - earnings[0].average, 6)

@@ -72,7 +72,7 @@ def test_the_job_that_comes_is_one_of_those_planned_ahead(trial):
 
 
 def show_on_top(trial, block):
-    trial.show(*trial.state.episode.blocks, block)
+    trial.show(*trial.state.episode.moves, block)
 
 
 INCIDENTS = {

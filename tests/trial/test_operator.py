@@ -86,10 +86,10 @@ def test_whatever_is_taken_back_the_robot_chooses_once_a_round_and_the_log_gives
 ):
     trial = PlayedTrial(tables["transparent"], tapped=True, ask_guess=True)
     for press in presses:
-        before = trial.state.episode.blocks
+        before = trial.state.episode.moves
         if press == "undo" and before:
             trial.take_back()
-            assert trial.state.episode.blocks == before[: -1 if len(before) % 2 else -2]
+            assert trial.state.episode.moves == before[: -1 if len(before) % 2 else -2]
             assert trial.state.phase is Phase.PERSON
         elif press != "undo" and trial.state.playing:
             tap(trial, press)
@@ -97,11 +97,11 @@ def test_whatever_is_taken_back_the_robot_chooses_once_a_round_and_the_log_gives
         tap(trial, "green")
 
     choices = [event for event in trial.log if isinstance(event, events.RobotChose)]
-    stacked = list(enumerate(trial.state.episode.robot_blocks))
-    assert [(choice.round, choice.block) for choice in choices] == stacked
+    stacked = list(enumerate(trial.state.episode.robot_moves))
+    assert [(choice.round, choice.move) for choice in choices] == stacked
     assert functools.reduce(apply_event, trial.log, TrialState()) == trial.state
     straight = PlayedTrial(tables["transparent"], tapped=True, ask_guess=True)
-    for block in trial.state.episode.blocks:
+    for block in trial.state.episode.moves:
         straight.enter(block)
     assert straight.state == trial.state
 

@@ -16,7 +16,7 @@ def test_the_published_towers_replay_to_their_robot_blocks_and_rewards(tables, p
     for row in published_towers:
         trial = PlayedTrial(tables[row["algorithm"]], row["robot_type"])
         trial.play(*row["human_blocks"].split())
-        assert list(trial.state.episode.robot_blocks) == row["robot_blocks"].split()
+        assert list(trial.state.episode.robot_moves) == row["robot_blocks"].split()
         assert (trial.reward, trial.state.phase) == (float(row["reward"]), Phase.FINISHED)
 
 

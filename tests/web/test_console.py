@@ -54,7 +54,7 @@ class FakeBackend:
 
     def height(self):
         tower = self.session.trial.state.episode
-        return len(tower.blocks) if tower and not tower.setup.practice else -1
+        return len(tower.moves) if tower and not tower.setup.practice else -1
 
 
 @pytest.fixture
@@ -91,10 +91,10 @@ def test_a_correction_keeps_its_round_through_a_refresh_and_is_shown_first(page,
     assert page.inner_text("#question") == "Round 3: change the person's block from red to blue?"
     assert_accessible(page)
     keep_picture(page, "console-correct")
-    assert backend.session.trial.state.episode.blocks[::2] == ("red", "red", "red")
+    assert backend.session.trial.state.episode.moves[::2] == ("red", "red", "red")
     agree(page, "glare")
     page.wait_for_selector("#tower :text('blue')")
-    assert backend.session.trial.state.episode.blocks[::2] == ("red", "red", "blue")
+    assert backend.session.trial.state.episode.moves[::2] == ("red", "red", "blue")
 
 
 def test_a_void_names_its_tower_and_asks_first_and_stop_does_not_wait_for_the_answer(page, backend):
@@ -224,7 +224,7 @@ def test_without_a_camera_blocks_are_pressed_scored_and_undone(page, backend):
     keep_picture(page, "console-phone")
     page.click("#confirm")
     page.wait_for_selector("#score:text-is('Score: 5 (+5)')")
-    assert (trial.state.episode.blocks, len(backend.session.participant.timings)) == (
+    assert (trial.state.episode.moves, len(backend.session.participant.timings)) == (
         ("green", "green"),
         1,
     )
@@ -243,7 +243,7 @@ def test_enter_pressed_again_records_no_second_block_however_late(page, backend)
         page.fill("#note", f"after {height}")
         page.click("#add-note")
         page.wait_for_selector(f"#notes :text('after {height}')")
-        assert len(trial.state.episode.blocks) == height
+        assert len(trial.state.episode.moves) == height
 
 
 @no_camera
@@ -260,7 +260,7 @@ def test_without_a_camera_a_stopped_tower_takes_no_block(page, backend):
     ):
         with pytest.raises(InputError, match="resume it first"):
             backend.carry_out(command)
-    assert trial.state.episode.blocks == ("red",)
+    assert trial.state.episode.moves == ("red",)
 
 
 def test_a_closed_session_shows_the_welcome_and_each_note_says_whose_it_is(page, backend):

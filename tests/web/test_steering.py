@@ -45,7 +45,7 @@ def test_a_key_or_a_touch_is_one_move_and_a_key_held_into_the_next_turn_is_none(
     page.goto(display.server.url)
     show("Your turn")
     page.keyboard.down("ArrowUp")
-    assert moves.get(timeout=TIMEOUT) == PersonMove(tower=1, round=0, move="up")
+    assert moves.get(timeout=TIMEOUT) == PersonMove(game_number=1, round=0, move="up")
     trial.steer("up")
     show("The arm is moving")
     page.keyboard.down("ArrowLeft")
@@ -59,7 +59,7 @@ def test_a_key_or_a_touch_is_one_move_and_a_key_held_into_the_next_turn_is_none(
 
     page.set_viewport_size(PHONE)
     page.click("#steering [value=right]")
-    assert moves.get(timeout=TIMEOUT) == PersonMove(tower=1, round=1, move="right")
+    assert moves.get(timeout=TIMEOUT) == PersonMove(game_number=1, round=1, move="right")
     assert page.evaluate("document.body.scrollHeight <= innerHeight")
     keep_picture(page, "plane-display-phone")
 
@@ -70,7 +70,7 @@ def test_a_visitor_reads_the_rules_steers_guesses_and_is_shown_the_path(page, di
 
     def show(selector, stage, **visit):
         shown = public_state(trial.state)
-        visit = VisitorState(PublicRules.of(table), stage, shown.tower, **visit)
+        visit = VisitorState(PublicRules.of(table), stage, shown.game_number, **visit)
         display.screen = replace(display.screen, trial=shown, gains=shown.plane.gains, visit=visit)
         page.wait_for_selector(selector)
         keep_picture(page, f"plane-{stage.value}-{shown.phase.value}")

@@ -25,7 +25,7 @@ _DEFAULT_OUTPUT = Path("opaque-demo")
 _SCRIPTED_SPEED = 2.0  # Times real time.
 _MAX_SPEED = 10.0
 _RESUMES_PER_ROUND = 5
-"""How often a scripted tower goes on after a busy machine has paused it."""
+"""How often a scripted game goes on after a busy machine has paused it."""
 
 
 class _Script(NamedTuple):
@@ -125,18 +125,18 @@ def run(arguments: argparse.Namespace) -> None:
             address = f"--domain {processes.domain} --namespace {processes.namespace}"
             say(f"To halt the arm: opaque stop {address}")
             if arguments.interactive:
-                towers = host_visitors(client, controls, tables, arguments, output)
+                records = host_visitors(client, controls, tables, arguments, output)
             else:
                 pictures = folder if output else None
                 seed = arguments.seed or 0
-                towers = [
+                records = [
                     _play(client, path, tables[path], script, seed, pictures)
                     for path, script in zip(tables, scripts, strict=True)
                 ]
     if not arguments.interactive and arguments.play is None:
         playing.say_earnings(list(tables.values()))
     if arguments.json:
-        print(playing.report_json(towers, tables))
+        print(playing.report_json(records, tables))
 
 
 def _speed(arguments: argparse.Namespace) -> float:
@@ -188,9 +188,9 @@ def _play(
 
     (robot_type, moves), noun = script, playing.noun(table)
     say(f"{policy_name(table).capitalize()} {noun}, {robot_type} robot, simulated person:")
-    tower = play_episode(client, path, robot_type, moves, seed, say, resumes=_RESUMES_PER_ROUND)
-    playing.say_result(tower)
-    record = playing.game_record(table, robot_type, tower)
+    result = play_episode(client, path, robot_type, moves, seed, say, resumes=_RESUMES_PER_ROUND)
+    playing.say_result(result)
+    record = playing.game_record(table, robot_type, result)
     if pictures:
         picture = pictures / f"{table.algorithm}-{noun}.png"
         client.request(SavePortrait, str(picture.absolute()))

@@ -50,18 +50,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     tables = playing.load_tables(arguments)
-    towers: list[playing.GameRecord] = []
+    records: list[playing.GameRecord] = []
     with playing.run_folder(None) as scratch, closing(connection.connect(arguments)) as client:
         if arguments.game:
             tables = playing.write_tables(tables, scratch)
         try:
             _wait_for_rig(client, needs_arm=arguments.person != "visitors")
             say(f"Display: {client.display_url}")
-            for tower in _play_towers(client, tables, arguments):
-                towers.append(tower)
+            for record in _play_games(client, tables, arguments):
+                records.append(record)
                 if arguments.output:
                     write_text(
-                        arguments.output, playing.report_json(towers, tables, indent=1) + "\n"
+                        arguments.output, playing.report_json(records, tables, indent=1) + "\n"
                     )
         except KeyboardInterrupt:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # `ros2 launch` sends a second.
@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
                 say(answer)
             raise
     if arguments.json:
-        print(playing.report_json(towers, tables))
+        print(playing.report_json(records, tables))
 
 
 def _wait_for_rig(client: "RigClient", needs_arm: bool) -> None:
@@ -86,14 +86,14 @@ def _wait_for_rig(client: "RigClient", needs_arm: bool) -> None:
         client.wait("the arm node", lambda: statuses, _START_UP_TIMEOUT)
 
 
-def _play_towers(
+def _play_games(
     client: "RigClient", tables: playing.Tables, arguments: argparse.Namespace
 ) -> Iterator[playing.GameRecord]:
     from opaque_ros.nodes.clients.episodes import play_episode, watch_episode
-    from opaque_ros.nodes.common.messages import AbandonTower
+    from opaque_ros.nodes.common.messages import AbandonGame
 
     if arguments.abandon:
-        client.request(AbandonTower)
+        client.request(AbandonGame)
     if arguments.person == "visitors":
         yield from host_visitors(client, Controls.GUESS, tables, arguments)
         return
@@ -106,12 +106,12 @@ def _play_towers(
         say(f"{noun} {number}: {policy_name(table)}, {robot_type} robot")
         if arguments.person == "simulated":
             client.wait("the simulator node", lambda: client.truth, _START_UP_TIMEOUT)
-            blocks = random_moves(table, robot_type, rng)
-            tower = play_episode(client, path, robot_type, blocks, rng.randrange(2**31), say)
+            moves = random_moves(table, robot_type, rng)
+            result = play_episode(client, path, robot_type, moves, rng.randrange(2**31), say)
         else:
-            tower = watch_episode(client, path, robot_type, say)
-        playing.say_result(tower)
-        yield playing.game_record(table, robot_type, tower)
+            result = watch_episode(client, path, robot_type, say)
+        playing.say_result(result)
+        yield playing.game_record(table, robot_type, result)
 
 
 def random_moves(table: PolicyTable, robot_type: str, rng: random.Random) -> list[str]:

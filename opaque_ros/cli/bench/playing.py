@@ -213,20 +213,20 @@ def noun(table: PolicyTable) -> str:
     return "game" if table.game.plane else "tower"
 
 
-def game_record(table: PolicyTable, robot_type: str, tower: "GameResult") -> GameRecord:
-    return {"algorithm": table.algorithm, "robot_type": robot_type, **to_plain(tower)}
+def game_record(table: PolicyTable, robot_type: str, result: "GameResult") -> GameRecord:
+    return {"algorithm": table.algorithm, "robot_type": robot_type, **to_plain(result)}
 
 
-def say_result(tower: "GameResult") -> None:
+def say_result(result: "GameResult") -> None:
     from opaque_ros.nodes.clients.episodes import TowerResult
 
-    standing = tower.standing if isinstance(tower, TowerResult) else ()
-    total = points(round(tower.reward, _SCORE_DECIMALS))
+    standing = result.standing if isinstance(result, TowerResult) else ()
+    total = points(round(result.reward, _SCORE_DECIMALS))
     say(f"  {total}; standing: {', '.join(standing)}" if standing else f"  {total}")
 
 
 def say_earnings(tables: Sequence[PolicyTable]) -> None:
-    """Print what each robot type earns, and why. One tower shows one type, and can mislead."""
+    """Print what each robot type earns, and why. One game shows one type, and can mislead."""
     if rival := solve_rival(tables):
         tables = [*tables, rival]
     game = tables[0].game
@@ -236,7 +236,9 @@ def say_earnings(tables: Sequence[PolicyTable]) -> None:
         earnings = earnings_of(table)
         name = policy_name(table)
         robot = name if game.plane else f"{name}, {earnings.aim.value}"
-        scores = [f"{round(sum(tower.gains), _SCORE_DECIMALS):g}" for tower in earnings.towers]
+        scores = [
+            f"{round(sum(played.gains), _SCORE_DECIMALS):g}" for played in earnings.playthroughs
+        ]
         rows.append((robot, *scores, points(round(earnings.average, 2))))
     introduction = _PLANE_INTRODUCTION if game.plane else _EARNINGS_INTRODUCTION
     say(f"\n{wrap_paragraph(introduction)}")
@@ -287,24 +289,24 @@ def host_visitors(
             idle_timeout=arguments.idle or math.inf,
             earlier_results=earlier,
         )
-        for robot, tower in host.towers(arguments.towers or math.inf):
-            records.append(game_record(tables[robot.table], robot.robot_type, tower))
+        for robot, result in host.games(arguments.towers or math.inf):
+            records.append(game_record(tables[robot.table], robot.robot_type, result))
     return records
 
 
 def earlier_results(output: Path, game: Game) -> Iterator[GuessResult]:
-    """The guessed towers of `game` in the runs under `output`. Unreadable stores are skipped."""
+    """The guessed games of `game` in the runs under `output`. Unreadable stores are skipped."""
     for store in sorted(output.glob(f"run-*/{STORE}")):
         roster = Roster()
         with suppress(InputError):
             for stored in read_events(store):
                 roster.apply(stored)
-                tower = roster.trial.episode
-                if isinstance(stored.event, Guessed) and tower and tower.game == game:
-                    score = sum(move.gain for move in tower.in_play.moves)
+                episode = roster.trial.episode
+                if isinstance(stored.event, Guessed) and episode and episode.game == game:
+                    score = sum(move.gain for move in episode.in_play.moves)
                     day = date.fromtimestamp(stored.time)
-                    robot_type = tower.setup.robot_type
-                    yield GuessResult.of(tower.table, robot_type, tower.guess, score, day)
+                    robot_type = episode.setup.robot_type
+                    yield GuessResult.of(episode.table, robot_type, episode.guess, score, day)
 
 
 def _pair_rivals(tables: Tables) -> dict[Path, Path]:

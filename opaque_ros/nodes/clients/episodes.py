@@ -16,7 +16,7 @@ from opaque_ros.trial.state import Phase
 
 _TURN_TIMEOUT = 240.0  # s
 _FAULT_DISPLAY_TIME = 3.0
-"""Seconds for which a fault stays on the display before a scripted tower gives up."""
+"""Seconds for which a fault stays on the display before a scripted game gives up."""
 _TRANSIENT_CAUSES = (Cause.NODE, Cause.CAMERA, Cause.CONTROLLER)
 """The pauses that a busy machine can cause in a simulation, with nothing else wrong."""
 _RECOVERY_TIMEOUT = 10.0  # s
@@ -65,22 +65,22 @@ GameResult = TowerResult | PlaneResult
 
 
 def start_episode(client: RigClient, table: Path, robot_type: str) -> None:
-    previous = client.trial.tower
-    client.request(messages.StartTower, str(table.absolute()), robot_type)
-    client.wait("the game to start", lambda: client.trial.tower > previous)
+    previous = client.trial.game_number
+    client.request(messages.StartGame, str(table.absolute()), robot_type)
+    client.wait("the game to start", lambda: client.trial.game_number > previous)
 
 
 def play_episode(
     client: RigClient,
     table: Path,
     robot_type: str,
-    blocks: Sequence[str],
+    moves: Sequence[str],
     seed: int,
     say: Callable[[str], None],
     *,
     resumes: int = 0,
 ) -> GameResult:
-    """Clear a simulated table, and have the simulated person play these blocks or moves.
+    """Clear a simulated table, and have the simulated person play these moves.
 
     An operator's Stop is waited out.
 
@@ -92,8 +92,8 @@ def play_episode(
     """
     client.request(messages.ClearTable, seed)
     start_episode(client, table, robot_type)
-    for index, block in enumerate(blocks):
-        _ScriptedRound(client, say, resumes).play(index, block)
+    for index, move in enumerate(moves):
+        _ScriptedRound(client, say, resumes).play(index, move)
         say(describe_round(client, index))
     return episode_result(client)
 
@@ -105,11 +105,11 @@ def watch_episode(
     start_episode(client, table, robot_type)
     task = "and steer" if client.trial.plane else "refill the supplies, and stack"
     say(f"  Clear the tower's place, {task} when the display asks. Ctrl-C stops the arm.")
-    tower = client.trial.tower
+    game_number = client.trial.game_number
     reported_rounds, reported_pause = 0, None
     while client.trial.phase is not Phase.FINISHED or reported_rounds < len(client.trial.rounds):
         client.spin_for(_WATCH_PERIOD)
-        if client.trial.tower != tower or client.trial.phase is Phase.IDLE:
+        if client.trial.game_number != game_number or client.trial.phase is Phase.IDLE:
             raise OpaqueError("the game was abandoned")
         scored = rounds_scored(client)
         for index in range(reported_rounds, scored):
@@ -123,8 +123,8 @@ def watch_episode(
 
 
 def rounds_scored(client: RigClient) -> int:
-    """How many rounds of the current tower both the trial and the scoring node have published."""
-    if client.score.tower != client.trial.tower:
+    """How many rounds of the current game both the trial and the scoring node have published."""
+    if client.score.game_number != client.trial.game_number:
         return 0
     return min(len(client.trial.rounds), len(client.score.gains))
 
@@ -169,13 +169,13 @@ class _ScriptedRound:
         self._say = say
         self._resumes_left = resumes
 
-    def play(self, index: int, block: str) -> None:
+    def play(self, index: int, move: str) -> None:
         client = self._client
         self._wait("the person's turn", lambda: client.trial.phase is Phase.PERSON)
         if client.trial.plane:
-            self._steer(index, block)
+            self._steer(index, move)
         else:
-            client.request(messages.PersonStacks, (block,))
+            client.request(messages.PersonStacks, (move,))
         self._wait(f"round {index + 1} to be scored", lambda: rounds_scored(client) > index)
 
     def _steer(self, index: int, move: str) -> None:

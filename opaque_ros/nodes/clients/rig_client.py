@@ -129,7 +129,7 @@ class RigClient:
 
     def steer(self, move: str) -> None:
         """Send the person's move for the current round of a game in a plane, as the page does."""
-        self._send_move(PersonMove(self.trial.tower, len(self.trial.rounds), move))
+        self._send_move(PersonMove(self.trial.game_number, len(self.trial.rounds), move))
 
     def trigger(self, name: str, timeout: float = 5.0) -> tuple[bool, str]:
         """Call `stop`, `resume` or `open_gripper`, and return its success and its message."""

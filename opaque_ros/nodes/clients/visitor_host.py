@@ -1,4 +1,4 @@
-"""Runs a demo for visitors: tower after tower, each against a robot of hidden type."""
+"""Runs a demo for visitors: game after game, each against a robot of hidden type."""
 
 import math
 import random
@@ -43,7 +43,7 @@ _GRIPPER_OPENING_TIME = 0.5  # s
 
 
 class GameSetup:
-    """Abandons any tower in play and starts a new one.
+    """Abandons any game in play and starts a new one.
 
     With a `seed`, the rig is simulated, and its table is cleared in between.
     """
@@ -53,7 +53,7 @@ class GameSetup:
         self._table = table
         self._robot_type = robot_type
         self._seed = seed
-        self._previous_tower = client.trial.tower
+        self._previous_game = client.trial.game_number
         self._refusal: InputError | None = None
         clearing = [] if seed is None else [self._open_gripper, self._clear_table]
         self._steps: deque[Callable[[], None]] = deque(
@@ -81,8 +81,8 @@ class GameSetup:
         return ""
 
     def _abandon(self) -> None:
-        self._client.request(messages.AbandonTower, timeout=_STEP_TIMEOUT)
-        self._previous_tower = self._client.trial.tower
+        self._client.request(messages.AbandonGame, timeout=_STEP_TIMEOUT)
+        self._previous_game = self._client.trial.game_number
 
     def _open_gripper(self) -> None:
         try:
@@ -99,23 +99,23 @@ class GameSetup:
             self._client.request(messages.Resume, timeout=_STEP_TIMEOUT)
 
     def _start(self) -> None:
-        """Start the tower, unless an earlier attempt did so after its time was up."""
+        """Start the game, unless an earlier attempt did so after its time was up."""
         client = self._client
         table, ask_guess = str(self._table.absolute()), True
         try:
             if not self._has_started():
                 client.request(
-                    messages.StartTower, table, self._robot_type, ask_guess, timeout=_STEP_TIMEOUT
+                    messages.StartGame, table, self._robot_type, ask_guess, timeout=_STEP_TIMEOUT
                 )
         except InputError as refusal:
             if not client.spin_until(self._has_started, _STEP_TIMEOUT):
                 self._refusal = refusal
                 return
-        client.wait("the tower to start", self._has_started, _STEP_TIMEOUT)
+        client.wait("the game to start", self._has_started, _STEP_TIMEOUT)
 
     def _has_started(self) -> bool:
         trial = self._client.trial
-        return trial.tower > self._previous_tower and trial.phase is not Phase.IDLE
+        return trial.game_number > self._previous_game and trial.phase is not Phase.IDLE
 
 
 _LOOP_PERIOD = 0.1  # s
@@ -186,8 +186,8 @@ class VisitorHost:
         self._last_activity = time.monotonic()
         self._welcome()
 
-    def towers(self, count: float = math.inf) -> Iterator[tuple[RobotChoice, GameResult]]:
-        """Yield each tower once its visitor has guessed, until ending `count` is dismissed."""
+    def games(self, count: float = math.inf) -> Iterator[tuple[RobotChoice, GameResult]]:
+        """Yield each game once its visitor has guessed, until ending `count` is dismissed."""
         client = self._client
         published = None
         while self._visit.stage is not Stage.CLOSED:
@@ -195,7 +195,7 @@ class VisitorHost:
                 self._on_press(client.presses.popleft())
             elif self._setup:
                 self._advance_setup(self._setup)
-            elif self._visit.stage is not Stage.ENDING and (explanation := self._follow_tower()):
+            elif self._visit.stage is not Stage.ENDING and (explanation := self._follow_game()):
                 count -= 1
                 self._show_ending(explanation, last=count <= 0)
                 yield self._robot, episode_result(client)
@@ -212,21 +212,21 @@ class VisitorHost:
     def _show(self, **changes: Any) -> None:
         self._visit = replace(self._visit, **changes)
 
-    def _tower_height(self) -> int:
+    def _moves_made(self) -> int:
         trial = self._client.trial
         return 2 * len(trial.rounds) + bool(trial.placed)
 
-    # Starting a tower
+    # Starting a game
 
     def _welcome(self) -> None:
-        """Show the opening screen for a new visitor, and set up their tower behind it."""
+        """Show the opening screen for a new visitor, and set up their game behind it."""
         robot = self._draw_robot()
         rules = PublicRules.of(self._tables[robot.table])
         self._visit = VisitorState(rules, tally=tally_of(self._results, date.today()))
         self._begin_setup(robot, Stage.OPENING)
 
-    def _new_tower(self, table: Path, stage: Stage) -> None:
-        """Set up another tower. The type is drawn anew, since the visitor may know the last."""
+    def _new_game(self, table: Path, stage: Stage) -> None:
+        """Set up another game. The type is drawn anew, since the visitor may know the last."""
         self._begin_setup(replace(self._draw_robot(), table=table), stage)
 
     def _draw_robot(self) -> RobotChoice:
@@ -239,7 +239,7 @@ class VisitorHost:
         self._setup_waits_for = None
         self._rounds_reported = 0
         self._last_activity = time.monotonic()
-        self._show(stage=stage, tower=0, offer=None, picked="", notice="")
+        self._show(stage=stage, game_number=0, offer=None, picked="", notice="")
 
     def _advance_setup(self, setup: GameSetup) -> None:
         try:
@@ -247,12 +247,12 @@ class VisitorHost:
         except InputError as refusal:
             if not self._visit.endings:
                 raise
-            self._say(f"  no second tower: {refusal}")
+            self._say(f"  no second game: {refusal}")
             self._welcome()
             return
         if not waits_for:
             self._setup = self._setup_waits_for = None
-            self._show(tower=self._client.trial.tower)
+            self._show(game_number=self._client.trial.game_number)
             noun = "game" if self._client.trial.plane else "tower"
             self._say(f"A new {noun}, with a robot of hidden type.")
         elif camera_problem := self._camera_problem():
@@ -261,21 +261,22 @@ class VisitorHost:
             self._setup_waits_for = Paused(Cause.NODE, waits_for)
 
     def _camera_problem(self) -> str:
-        simulator_starting = self._setting is Setting.SIMULATION and not self._client.trial.tower
+        no_game_yet = not self._client.trial.game_number
+        simulator_starting = self._setting is Setting.SIMULATION and no_game_yet
         if simulator_starting or self._heartbeats.why_lost():
             return ""
         return self._heartbeats.problems().get("perception", "")
 
     # Following it
 
-    def _follow_tower(self) -> Explanation | None:
-        """Keep the page up with the tower. Return its explanation once it is guessed and scored."""
+    def _follow_game(self) -> Explanation | None:
+        """Keep the page up with the game. Return its explanation once it is guessed and scored."""
         trial = self._client.trial
-        if trial.tower != self._visit.tower or trial.phase is Phase.IDLE:
-            self._new_tower(self._robot.table, self._visit.stage)
+        if trial.game_number != self._visit.game_number or trial.phase is Phase.IDLE:
+            self._new_game(self._robot.table, self._visit.stage)
             return None
-        height = self._tower_height()
-        progress = (trial.tower, trial.phase, height)
+        height = self._moves_made()
+        progress = (trial.game_number, trial.phase, height)
         if progress != self._progress:
             self._progress = progress
             self._last_activity = time.monotonic()
@@ -307,7 +308,7 @@ class VisitorHost:
     def _check_idle(self) -> None:
         """Return to the opening screen when nobody is there. That ends any pause but a Stop."""
         trial, visit = self._client.trial, self._visit
-        faulted = trial.pause and trial.pause.cause not in REQUESTED_CAUSES and visit.tower
+        faulted = trial.pause and trial.pause.cause not in REQUESTED_CAUSES and visit.game_number
         at_opening = visit.stage is Stage.OPENING
         if visit.last or trial.phase in _ARM_MOVING or (at_opening and not faulted):
             self._last_activity = time.monotonic()
@@ -318,12 +319,12 @@ class VisitorHost:
             self._welcome()
 
     def _show_pause(self) -> None:
-        """Show what holds the tower up, and what to do about it."""
+        """Show what holds the game up, and what to do about it."""
         pause = self._client.pause
         needs_operator = pause and (pause.cause in REQUESTED_CAUSES or self._setting is Setting.ARM)
         setting: Setting | None = self._setting
         if self._setup and not needs_operator:
-            # The setup clears the last tower's faults itself, so show only what it waits for.
+            # The setup clears the last game's faults itself, so show only what it waits for.
             pause, setting = self._setup_waits_for, None
         if pause != self._visit.pause:
             self._show(notice="")
@@ -341,7 +342,8 @@ class VisitorHost:
         if press.button is Button.STAY:
             return
         self._show(notice="")
-        up_to_date = (press.tower, press.height) == (self._client.trial.tower, self._tower_height())
+        present = (self._client.trial.game_number, self._moves_made())
+        up_to_date = (press.game_number, press.height) == present
         try:
             if press.button is Button.STOP:
                 self._client.trigger("stop")
@@ -372,7 +374,7 @@ class VisitorHost:
             case Button.AGAIN:
                 self._start_over()
             case Button.RIVAL if self._visit.offer:
-                self._new_tower(self._rivals[self._robot.table], Stage.PLAYING)
+                self._new_game(self._rivals[self._robot.table], Stage.PLAYING)
             case Button.GUESS:
                 client.request(messages.GuessType, press.name, timeout=_NODE_TIMEOUT)
             case Button.UNDO:
@@ -389,9 +391,9 @@ class VisitorHost:
         elif self._client.trial.phase in _ARM_MOVING:
             return
         elif self._visit.endings:
-            self._welcome()  # This may be the next visitor, and the finished towers are not theirs.
+            self._welcome()  # This may be the next visitor, and the finished games are not theirs.
         else:
-            self._new_tower(self._robot.table, self._visit.stage)
+            self._new_game(self._robot.table, self._visit.stage)
 
     def _have_person_stack(self, block: str) -> None:
         trial = self._client.trial

@@ -1,15 +1,15 @@
 """The rig's topics, and the dataclasses that travel on them as JSON in a `std_msgs/String`.
 
-Field names are JSON keys, and a request's tag is its `kind`. Both are part of the ROS
-interface (docs/reference/ros-interface.md). This module imports nothing of ROS.
+A field's name, or its `stored_as`, is a JSON key, and a request's tag is its `kind`. Both are part
+of the ROS interface (docs/reference/ros-interface.md). This module imports nothing of ROS.
 """
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from opaque_ros.arm.job import Job
-from opaque_ros.io.records import tag
+from opaque_ros.io.records import stored_as, tag
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.geometry import Pose, Vector
 from opaque_ros.study.pages.page import Page
@@ -32,9 +32,9 @@ class Topic(Generic[T]):
 
 @dataclass(frozen=True)
 class Score:
-    """The points of tower number `tower`: each round's, and their sum."""
+    """The points of one game: each round's, and their sum."""
 
-    tower: int
+    game_number: int = field(metadata=stored_as("tower"))
     gains: tuple[float, ...]
     total: float
 
@@ -125,8 +125,8 @@ class Reply:
 
 @tag("StartTower")
 @dataclass(frozen=True)
-class StartTower:
-    """Start a tower. `table` is the path of a policy table on the trial node's machine."""
+class StartGame:
+    """Start a game. `table` is the path of a policy table on the trial node's machine."""
 
     id: str
     table: str
@@ -136,8 +136,8 @@ class StartTower:
 
 @tag("AbandonTower")
 @dataclass(frozen=True)
-class AbandonTower:
-    """Give up the tower in play, if there is one."""
+class AbandonGame:
+    """Give up the game in play, if there is one."""
 
     id: str
 
@@ -260,7 +260,7 @@ class Truth:
     tool: Vector = (0.0, 0.0, 0.0)
 
 
-TrialRequest = StartTower | AbandonTower | TapBlock | TakeBack | Resume | GuessType
+TrialRequest = StartGame | AbandonGame | TapBlock | TakeBack | Resume | GuessType
 SimulatorRequest = ClearTable | PersonStacks | SavePortrait | CauseMishap | ScaleSpeed
 
 SIGHT: Topic[Sight] = Topic("tower/sight", Sight)

@@ -130,7 +130,7 @@ def run_command(session: BenchSession, command: ConsoleCommand, simulated: bool 
 def _relevant_state(session: BenchSession, action: ConsoleAction) -> object:
     roster, state, participant = session.study.roster, session.trial.state, session.participant
     if action in _TOWER_ACTIONS:
-        return state.episodes, state.episode and state.episode.blocks
+        return state.episodes, state.episode and state.episode.moves
     if action in _PARTICIPANT_ACTIONS:
         return len(roster.participants), participant and participant.status
     match action:

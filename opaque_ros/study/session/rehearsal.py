@@ -65,7 +65,7 @@ def _play_at_bench(bench: BenchSession, player: Player) -> None:
             trial.arm_finished(trial.state.jobs)
         elif not episode.plane:
             block = episode.chosen if episode.person_move else player.move(episode.in_play)
-            trial.see(Sight(View.CLEAR, (*episode.blocks, block)))
+            trial.see(Sight(View.CLEAR, (*episode.moves, block)))
         elif trial.state.phase is Phase.PERSON:
             trial.steer(player.move(episode.in_play))
         else:

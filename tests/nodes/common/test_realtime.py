@@ -9,7 +9,7 @@ import pytest
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.bringup import processes
 from opaque_ros.nodes.bringup.node_sets import simulated_nodes
-from opaque_ros.nodes.common.messages import StartTower
+from opaque_ros.nodes.common.messages import StartGame
 from opaque_ros.nodes.common.realtime import (
     Priority,
     realtime_priority_allowed,
@@ -87,4 +87,4 @@ def test_without_priority_a_real_arm_is_refused_full_speed_with_the_remedy(tmp_p
         refusal = live.resume_refusal("Raise this user's rtprio limit to 10")
         assert "or set `tool_speed: 0.1` in the rig file" in refusal
         with pytest.raises(OpaqueError, match="rtprio"):
-            live.client.request(StartTower, str(table_path("opaque")), "capable", timeout=5)
+            live.client.request(StartGame, str(table_path("opaque")), "capable", timeout=5)

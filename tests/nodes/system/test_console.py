@@ -85,5 +85,5 @@ def test_a_supervisor_chooses_places_a_missed_block_by_hand_and_retries_the_next
     roster = read_roster(tmp_path / "day.sqlite")
     causes = [pause.cause.value for _, pause in roster.participants["007"].faults]
     assert causes == ["grasp", "grasp"]
-    assert roster.trial.episode.blocks == ("red", "green", "red", "red")
+    assert roster.trial.episode.moves == ("red", "green", "red", "red")
     assert roster.trial.episode.takeovers[:1] == (0,)

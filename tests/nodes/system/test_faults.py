@@ -106,4 +106,4 @@ def test_a_command_for_another_run_or_a_malformed_one_moves_nothing(live):
 def test_a_truncated_table_is_refused_by_the_trial_node(live, tables, tmp_path):
     (tmp_path / "cut.json").write_text(tables["opaque"].to_json()[:700])
     with pytest.raises(InputError, match=r"cut\.json"):
-        live.client.request(messages.StartTower, str(tmp_path / "cut.json"), "capable")
+        live.client.request(messages.StartGame, str(tmp_path / "cut.json"), "capable")

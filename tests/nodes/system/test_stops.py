@@ -10,7 +10,7 @@ import pytest
 from opaque_ros.cli.main import main
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients.episodes import play_episode
-from opaque_ros.nodes.common.messages import AbandonTower, ScaleSpeed, SimulatedFault
+from opaque_ros.nodes.common.messages import AbandonGame, ScaleSpeed, SimulatedFault
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
@@ -182,11 +182,11 @@ def test_a_frozen_simulator_is_named_and_a_stop_says_that_it_could_not(live):
 
 def test_a_scripted_tower_fails_with_the_name_of_a_frozen_trial_node(live, monkeypatch):
     client = live.client
-    client.request(AbandonTower)
-    last_tower = client.trial.tower
+    client.request(AbandonGame)
+    last_tower = client.trial.game_number
 
     def freeze_trial_node_in_the_new_tower():
-        if client.trial.tower > last_tower and client.trial.phase is Phase.PERSON:
+        if client.trial.game_number > last_tower and client.trial.phase is Phase.PERSON:
             live.processes.running["trial"].send_signal(signal.SIGSTOP)
 
     monkeypatch.setattr(client, "check", freeze_trial_node_in_the_new_tower)

@@ -64,7 +64,7 @@ def test_a_joystick_steers_the_arm_and_a_move_for_another_round_does_not(live, t
             client.spin_for(0.2)
         return client.trial.placed or client.trial.rounds
 
-    send_move(PersonMove(client.trial.tower, round=1, move="down"))
+    send_move(PersonMove(client.trial.game_number, round=1, move="down"))
     client.wait("the push to count", push_right)
     client.wait("the second turn", lambda: rounds_scored(client) == 1)
     joystick.publish(Joy(axes=[-1.0, 0.1]))  # It is still held.

@@ -101,7 +101,7 @@ def test_neither_screen_is_told_the_condition_unless_the_operator_asks(session):
 @pytest.mark.parametrize("seed", range(4))
 def test_reopening_the_store_at_any_moment_resumes_in_place(session, log, plans, seed):
     def shown(bench):
-        return bench.page(), bench.trial.state.episode and bench.trial.state.episode.blocks
+        return bench.page(), bench.trial.state.episode and bench.trial.state.episode.moves
 
     rng = random.Random(seed)
     while session.participant.status is Status.ACTIVE:

@@ -229,7 +229,7 @@ def test_half_an_emoji_and_a_nul_in_a_store_of_version_1_are_exported(tmp_path):
 def test_a_tower_study_of_version_2_resumes_in_mid_tower(open_log):
     log = open_log("version_2/towers")
     session = BenchSession(log, plan_for("towers", log))
-    assert (session.participant.id, session.trial.state.episode.blocks[0]) == ("009", "red")
+    assert (session.participant.id, session.trial.state.episode.moves[0]) == ("009", "red")
     finish(session)
     everyone = read_roster(log.path).participants.values()
     assert sum(participant.status is Status.FINISHED for participant in everyone) == 3
