@@ -114,6 +114,11 @@ class LookAhead:
             return None
         return self._bellman.beliefs.beliefs[self._index[situation.belief]]
 
+    def types_may_differ(self, situation: Situation) -> bool:
+        """Whether the types that are not ruled out may be given different actions here."""
+        steps_left = self._game.steps - situation.step
+        return len(self._bellman.backup(steps_left, self._index[situation.belief]).branches) > 1
+
     def decide(self, situation: Situation) -> Decision:
         steps_left = self._game.steps - situation.step
         belief = self._index[situation.belief]

@@ -41,7 +41,9 @@ class Successor(NamedTuple):
 
 
 class _Row(NamedTuple):
-    decision: Decision
+    """A situation that is not listed has no `decision` here, since replaying a move needs none."""
+
+    decision: Decision | None
     state_index: int
     belief: Belief
 
@@ -84,7 +86,8 @@ class PolicyTable:
         self.error = look_ahead.stored.error if look_ahead else 0.0
         self._memory_model = memory_model
         self._look_ahead = look_ahead
-        self._unlisted_row = functools.lru_cache(_MAX_CACHED_ROWS)(self._row_by_looking_ahead)
+        self._unlisted_row = functools.lru_cache(_MAX_CACHED_ROWS)(self._find_unlisted_row)
+        self._decide_unlisted = functools.lru_cache(_MAX_CACHED_ROWS)(self._decide_by_looking_ahead)
         self._tabulated = game.tabulated
         self._dynamics = AugmentedDynamics(game)
         self._rows: dict[Situation, _Row] = {}
@@ -133,15 +136,15 @@ class PolicyTable:
 
     def robot_action(self, situation: Situation, robot_type: str) -> str:
         """What a robot of this type does."""
-        return self._row(situation).decision.robot[self.game.type_index(robot_type)]
+        return self._decision(situation).robot[self.game.type_index(robot_type)]
 
     def human_action(self, situation: Situation) -> str:
         """What the rational human does or, in a planned table, what its people most often do."""
-        return self._row(situation).decision.human
+        return self._decision(situation).human
 
     def human_chances(self, situation: Situation) -> dict[str, float]:
         """Each action that the table expects of the human, with its probability."""
-        decision = self._row(situation).decision
+        decision = self._decision(situation)
         if not decision.chances:
             return {decision.human: 1.0}
         pairs = zip(self.game.human_actions, decision.chances, strict=True)
@@ -236,7 +239,7 @@ class PolicyTable:
 
     def to_json(self) -> str:
         """The text of the table's file. Raises `TooLarge` if it could not be read back."""
-        decisions = {situation: row.decision for situation, row in self._rows.items()}
+        decisions = {situation: self._decision(situation) for situation in self._rows}
         game = self.game
         if isinstance(game, ContinuousGame) and is_python_game(game):
             moves = [
@@ -304,12 +307,18 @@ class PolicyTable:
             raise InputError(f"the game is over after {min(situation.step, self.game.steps)} steps")
         return self._unlisted_row(situation)
 
-    def _row_by_looking_ahead(self, situation: Situation) -> _Row:
+    def _find_unlisted_row(self, situation: Situation) -> _Row:
         belief = self._look_ahead.belief(situation) if self._look_ahead else None
         if self._look_ahead is None or belief is None:
             raise InputError(f"the game never reaches {situation}")
-        state_index = self._tabulated.index[situation.state]
-        return _Row(self._look_ahead.decide(situation), state_index, belief)
+        return _Row(None, self._tabulated.index[situation.state], belief)
+
+    def _decision(self, situation: Situation) -> Decision:
+        return self._row(situation).decision or self._decide_unlisted(situation)
+
+    def _decide_by_looking_ahead(self, situation: Situation) -> Decision:
+        assert self._look_ahead
+        return self._look_ahead.decide(situation)
 
     def _turn(self, situation: Situation) -> Turn:
         return self._tabulated.turn(self._row(situation).state_index)
@@ -318,7 +327,13 @@ class PolicyTable:
         self, situation: Situation, human: str, robot: str, transition: Transition
     ) -> tuple[Belief, int | None]:
         decision, state_index, belief = self._row(situation)
-        belief = self._dynamics.next_belief(state_index, belief, decision.robot, robot, transition)
+        if decision is None and self._look_ahead and self.game.human.learner.knows_policy:
+            # Looking ahead is slow, and this human learns nothing while the types act alike.
+            if not self._look_ahead.types_may_differ(situation):
+                return belief, None
+            decision = self._decision(situation)
+        assigned = decision.robot if decision else ()
+        belief = self._dynamics.next_belief(state_index, belief, assigned, robot, transition)
         if self._memory_model is None or situation.memory is None:
             return belief, None
         next_state = self._tabulated.states[transition.next_index]
@@ -360,11 +375,10 @@ class PolicyTable:
 
     def _add_reachable(self, situation: Situation, row: _Row, layer: _Layer) -> None:
         """Add to `layer` the situations in which play can continue after any legal move."""
-        decision, state_index, belief = row
+        _, state_index, belief = row
         if self._memory_model is None:
-            for next_belief, states in self._dynamics.reachable(
-                state_index, belief, decision.robot
-            ):
+            assigned = self._decision(situation).robot
+            for next_belief, states in self._dynamics.reachable(state_index, belief, assigned):
                 probabilities = next_belief.probabilities
                 for state in states:
                     layer[state, probabilities, None] = next_belief

@@ -8,6 +8,7 @@ import pytest
 from opaque_ros.errors import InputError
 from opaque_ros.games import ContinuousGame, RobotType, load_game
 from opaque_ros.solver import PolicyTable, Situation, Timing, solve
+from opaque_ros.solver.continuous.look_ahead import LookAhead
 from opaque_ros.trial.game_in_play import GameInPlay
 from tests.support.exact_reach import HUMANS, ExactReach, random_reach
 
@@ -135,6 +136,18 @@ def test_neither_moves_nor_scores_give_a_hidden_goal_away_whatever_the_person_do
         left, right = (with_random_human(table, goal, seed) for goal in ("left", "right"))
         assert left.moves[:7] == right.moves[:7]
         assert left.moves[-1].gain != right.moves[-1].gain
+
+
+@pytest.mark.parametrize("policy", ["shows", "hides"])
+def test_a_replay_looks_ahead_only_where_the_belief_depends_on_it(legibility, policy, monkeypatch):
+    table = legibility[policy].table
+    played = with_random_human(table, "left", seed=0)
+    decide, steps = LookAhead.decide, []
+    monkeypatch.setattr(LookAhead, "decide", lambda *at: steps.append(at[1].step) or decide(*at))
+    replayed = GameInPlay.begin(reloaded(table), "left").replaying(played.moves)
+    assert replayed.trail == played.trail
+    assert replayed.situation.belief == (1, 0)
+    assert all(step >= 7 and played.trail[step].belief == (0.5, 0.5) for step in steps)
 
 
 def test_a_situation_that_the_game_cannot_have_is_refused(text):
