@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from opaque_ros.rig.rig_file import Rig
-from opaque_ros.rig.tool_plane import Point
+from opaque_ros.rig.tool_plane import CORNERS, Point
 
 
 @dataclass(frozen=True)
@@ -57,3 +57,10 @@ def extreme_jobs(rig: Rig) -> Iterator[Job]:
         for slot in range(len(block.supply)):
             below = tallest if slot else shortest
             yield Job(block.name, (below.name,) * (2 * slot + 1), taken=(block.name,) * slot)
+
+
+def plane_jobs() -> Iterator[Job]:
+    """Down to the middle of the plane, once round its edge, and home."""
+    for point in ((0.0, 0.0), *CORNERS, CORNERS[0]):
+        yield Job(point=point)
+    yield Job(point=CORNERS[0], park=True)

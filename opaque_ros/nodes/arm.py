@@ -32,6 +32,7 @@ from opaque_ros.nodes.control.latency import speed_problem
 from opaque_ros.nodes.control.safety_monitor import SafetyMonitor
 from opaque_ros.nodes.control.topic_hardware import as_sentence
 from opaque_ros.perception.sight import Sight
+from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import MAX_TOOL_SPEED, Rig, load_rig
 from opaque_ros.trial.events import Cause, Paused
 
@@ -133,11 +134,11 @@ class ArmNode(RigNode):
             self._worker.submit(plan, job)
         if request.plane and not self._plane_asked_for:
             self._plane_asked_for = True
-            self._worker.submit(self._check_plane)
+            self._worker.submit(self._check_plane, request.person_zone)
 
-    def _check_plane(self) -> None:
+    def _check_plane(self, zone: PersonZone | None) -> None:
         """Only on request, since a rig for towers needs no plane."""
-        failure = _run_catching(lambda: check_plane(self._arm.planner.plan, self._rig))
+        failure = _run_catching(lambda: check_plane(self._arm.planner.plan, self._rig, zone))
         self._log_failure(failure)
         self._publish_plane_check(
             messages.PlaneCheck(self.run_id, failure.detail if failure else "")

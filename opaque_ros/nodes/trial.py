@@ -27,6 +27,7 @@ from opaque_ros.nodes.control.stop_guard import StopGuard
 from opaque_ros.nodes.recording.client import RecorderClient
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.checks import bench_game, check_calibration, check_fit
+from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import Limits, load_rig
 from opaque_ros.solver import PolicyTable, load_table
 from opaque_ros.study.design.tables import any_table
@@ -80,7 +81,11 @@ class TrialNode(OperatedNode):
 
         self._rig = None if rig_name == "none" else load_rig(rig_name)
         self._calibration_file = calibration_file or (self._rig.calibration if self._rig else "")
-        self._colours = self._load_block_colours()
+        self._colours: dict[str, str] = {}
+        """The blocks that the camera knows, each with the colour to draw it in."""
+        self._person_zone: PersonZone | None = None
+        if self._calibration_file:
+            self._read_calibration()
         store = Path(store_file or "opaque-events.sqlite").expanduser()
         plan = load_plan_for(protocol, store) if protocol else None
         tables = [any_table(by_policy) for by_policy in plan.tables.values()] if plan else []
@@ -203,19 +208,17 @@ class TrialNode(OperatedNode):
             roles.append("perception")
         return [*roles, "scoring", "display"]
 
-    def _load_block_colours(self) -> dict[str, str]:
-        """The blocks that the camera knows, each with the colour to draw it in."""
-        if not self._calibration_file:
-            return {}
+    def _read_calibration(self) -> None:
         from opaque_ros.perception.calibration.file import load_calibration
 
         calibration = load_calibration(Path(self._calibration_file))
-        if self._rig and calibration.person_zone is None:
+        self._colours = {name: block.hex_colour for name, block in calibration.blocks.items()}
+        self._person_zone = PersonZone.of(calibration)
+        if self._rig and self._person_zone is None:
             raise InputError(
                 f"{self._calibration_file}: person_zone is not set, so a hand could not stop the "
                 "arm; calibrate again with --person-zone"
             )
-        return {name: block.hex_colour for name, block in calibration.blocks.items()}
 
     def _check_playable(self, table: PolicyTable, source: str) -> None:
         """Raise `InputError` unless there is an arm to steer, or the tower's blocks are known."""
@@ -348,7 +351,8 @@ class TrialNode(OperatedNode):
         state = self._trial.state
         with self._guard.unless_stopped() as allowed:
             self._arm.set_job(state.jobs, state.job if allowed else None)
-        self._arm.plan_ahead(messages.PlanAhead(possible_jobs(state), self._needs_plane))
+        jobs = possible_jobs(state)
+        self._arm.plan_ahead(messages.PlanAhead(jobs, self._needs_plane, self._person_zone))
 
     def _publish_changes(self) -> None:
         state, published = self._trial.state, self._published_state

@@ -80,6 +80,16 @@ class Box:
         along, across = cos * x + sin * y, cos * y - sin * x
         return abs(along) <= self.size[0] / 2 and abs(across) <= self.size[1] / 2
 
+    def bearing_from(self, pose: Pose) -> float:
+        """Degrees from +x of the shortest way from `pose` into the box, as seen from above."""
+        cos, sin = cos_sin(self.yaw)
+        x, y = self.centre[0] - pose.x, self.centre[1] - pose.y
+        along, across = (
+            math.copysign(max(abs(offset) - side / 2, 0.0), offset)
+            for offset, side in zip((cos * x + sin * y, cos * y - sin * x), self.size, strict=False)
+        )
+        return math.remainder(self.yaw + math.degrees(math.atan2(across, along)), 360)
+
 
 def require_positive(record: object, *fields: str) -> None:
     """Raise `InputError` unless each of these fields of `record` is above 0."""

@@ -3,6 +3,7 @@
 Field names are the file's keys. docs/reference/rigs.md explains each one.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -119,10 +120,19 @@ class Rig:
         return self.block_width / USUAL_BLOCK_WIDTH
 
     @property
+    def toward_person(self) -> float:
+        """Degrees from +x to where the person sits: by the obstacle `person`, if there is one."""
+        if "person" in self.obstacles:
+            return self.obstacles["person"].bearing_from(self.tower)
+        if self.plane:
+            return self.plane.centre.yaw
+        return math.degrees(math.atan2(self.tower.y, self.tower.x))
+
+    @property
     def tool_plane(self) -> ToolPlane:
         """Where a game in a plane is played: by default behind the tower, above every block."""
         height = max(block.height for block in self.blocks) + self.limits.clearance
-        return self.plane or ToolPlane.behind(self.tower, height)
+        return self.plane or ToolPlane.behind(self.tower, self.toward_person, height)
 
     def block(self, name: str) -> RigBlock:
         """The block called `name`, in any letter case. Raises `InputError`, listing the blocks."""

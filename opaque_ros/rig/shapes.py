@@ -18,7 +18,9 @@ from scipy.spatial import ConvexHull, QhullError
 
 from opaque_ros.errors import InputError
 from opaque_ros.io.files import read_bytes
-from opaque_ros.rig.urdf import Floats, read_origin, read_vector
+from opaque_ros.rig.arm_file import ArmModel
+from opaque_ros.rig.links import link_poses
+from opaque_ros.rig.urdf import Floats, links_beyond, read_origin, read_urdf, read_vector
 
 _MAX_MESH_BYTES = 200_000_000
 _STL_HEADER_BYTES = 84
@@ -76,6 +78,15 @@ def link_triangles(robot: Element, poses: Mapping[str, Floats], links: Collectio
         if (name := link.attrib["name"]) in links
     ]
     return np.concatenate([np.empty((0, 3, 3)), *placed])
+
+
+def arm_points(arm: ArmModel, angles: Floats) -> Floats:
+    """The corners of the moving links' collision shapes, with the gripper open."""
+    robot, gripper = read_urdf(arm), arm.gripper
+    positions = [*angles, *gripper.positions(gripper.open_position)]
+    named = dict(zip(arm.joints + gripper.joints, positions, strict=True))
+    poses = link_poses(robot, named, arm.base_frame)
+    return link_triangles(robot, poses, links_beyond(robot, arm.joints[0])).reshape(-1, 3)
 
 
 def transformed(transform: Floats, points: Floats) -> Floats:

@@ -1,11 +1,11 @@
 """The square above the table in which the tool moves during a game in a plane."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Goal, Plane, State
-from opaque_ros.rig.geometry import Pose, cos_sin, rounded
+from opaque_ros.rig.geometry import Pose, rounded
 
 Point = tuple[float, float]
 """A place in the square, from -0.5 to 0.5: to the person's right, and away from them."""
@@ -34,18 +34,18 @@ class ToolPlane:
         if not _MIN_SIZE <= self.size <= _MAX_SIZE:
             raise InputError(f"size must be from {_MIN_SIZE} to {_MAX_SIZE} m, not {self.size:g}")
 
-    @classmethod
-    def behind(cls, tower: Pose, height: float) -> "ToolPlane":
-        """The square that runs from the tower toward the arm's base, `height` above the table.
+    def __str__(self) -> str:
+        return f"the square of {self.size:.3g} m around {self.centre}"
 
-        So the arm comes no nearer to the person, or to the camera's person zone, than for a tower.
+    @classmethod
+    def behind(cls, tower: Pose, toward_person: float, height: float) -> "ToolPlane":
+        """The square that runs from the tower away from the person, `height` above the table.
+
+        So the tool comes no nearer to the person than for a tower.
         """
         distance = math.hypot(tower.x, tower.y)
         size = min(max(_DEFAULT_SIZE * distance, _MIN_SIZE), _MAX_SIZE)
-        yaw = math.degrees(math.atan2(tower.y, tower.x))
-        cos, sin = cos_sin(yaw)
-        x, y = tower.x - cos * size / 2, tower.y - sin * size / 2
-        return cls(Pose(x, y, tower.z + height, yaw), size)
+        return cls(replace(tower, yaw=toward_person).shifted(-size / 2).raised(height), size)
 
     def shrunk(self, factor: float) -> "ToolPlane":
         """A smaller square, whose edge toward the person stays where it is."""
@@ -65,10 +65,7 @@ class ToolPlane:
     def pose_at(self, point: Point) -> Pose:
         """The point in the arm's base frame, with the plane's own yaw."""
         right, away = (self.size * share for share in point)
-        centre = self.centre
-        cos, sin = cos_sin(centre.yaw)
-        x, y = centre.x - sin * right - cos * away, centre.y + cos * right - sin * away
-        return Pose(x, y, centre.z, centre.yaw)
+        return self.centre.shifted(ahead=-away, left=right)  # The person faces the other way.
 
 
 def point_of(plane: Plane, state: State) -> Point:

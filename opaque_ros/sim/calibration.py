@@ -11,10 +11,8 @@ from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import InputError
 from opaque_ros.perception.calibration.fitting import calibrate
 from opaque_ros.perception.calibration.model import Calibration
-from opaque_ros.rig.links import link_poses
 from opaque_ros.rig.rig_file import Rig
-from opaque_ros.rig.shapes import link_triangles
-from opaque_ros.rig.urdf import links_beyond, read_urdf
+from opaque_ros.rig.shapes import arm_points
 from opaque_ros.sim.mujoco.world import MujocoWorld
 from opaque_ros.sim.scene import Scene, SceneCamera
 from opaque_ros.sim.simulation import TICK, Simulation
@@ -84,12 +82,7 @@ def _person_zone_start(scene: Scene) -> int:
     arm, gripper = rig.arm, rig.arm.gripper
     lowest = rig.tower.raised(2 * min(block.height for block in rig.blocks) - arm.grasp.depth)
     angles = Kinematics(arm).solve(gripper.around(lowest, gripper.open_width))
-    positions = [*angles, *gripper.positions(gripper.open_position)]
-    robot = read_urdf(arm)
-    named = dict(zip(arm.joints + gripper.joints, positions, strict=True))
-    poses = link_poses(robot, named, arm.base_frame)
-    corners = link_triangles(robot, poses, links_beyond(robot, arm.joints[0])).reshape(-1, 3)
-    pixels = project(camera, corners)
+    pixels = project(camera, arm_points(arm, angles))
     widths = (0, _ZONE_MARGIN, _ZONE_DISTANCE)
     marks = [scene.toward_person(rig.tower, width * rig.block_width).position for width in widths]
     tower, beside, nearest = project(camera, np.array(marks))[:, 0]

@@ -1,13 +1,14 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from opaque_ros.errors import InputError
 from opaque_ros.games import Goal, Plane, load_game
-from opaque_ros.rig.geometry import Pose
+from opaque_ros.rig.geometry import Box, Pose
 from opaque_ros.rig.mat import goal_outlines
 from opaque_ros.rig.rig_file import load_rig
-from opaque_ros.rig.tool_plane import MAX_GOAL_MARKS, ToolPlane, marked_goals
+from opaque_ros.rig.tool_plane import MAX_GOAL_MARKS, marked_goals
 
 
 def rig_with(tmp_path, line):
@@ -16,9 +17,20 @@ def rig_with(tmp_path, line):
     return load_rig(str(path))
 
 
+@pytest.mark.parametrize("yaw", [0, 90, -90, 30, 180])
+def test_the_default_plane_runs_from_the_tower_away_from_the_person(yaw):
+    rig = load_rig("simulation")
+    facing = replace(rig.tower, yaw=yaw)
+    seat = Box(facing.shifted(0.5, left=0.3).position, (0.6, 1.3, 1.0), yaw)
+    plane = replace(rig, obstacles={"person": seat}).tool_plane
+    assert plane.pose_at((0, -0.5)).position == pytest.approx(facing.raised(0.1).position)
+    far_edge = facing.shifted(-plane.size).raised(0.1)
+    assert plane.pose_at((0, 0.5)).position == pytest.approx(far_edge.position)
+
+
 @pytest.mark.parametrize("tower", [Pose(0.55, 0), Pose(0, -0.3, 0.2), Pose(-0.2, 0.2)])
-def test_the_default_plane_runs_from_the_tower_toward_the_base(tower):
-    plane = ToolPlane.behind(tower, height=0.1)
+def test_with_no_seat_given_the_default_plane_runs_toward_the_base(tower):
+    plane = replace(load_rig("simulation"), tower=tower, obstacles={}).tool_plane
     assert plane.pose_at((0, -0.5)).position == pytest.approx(tower.raised(0.1).position)
     assert plane.pose_at((0, 0.5)).position[:2] == pytest.approx((0.55 * tower.x, 0.55 * tower.y))
 

@@ -4,11 +4,14 @@ import argparse
 import json
 from contextlib import closing
 
-from opaque_ros.arm.job import extreme_jobs
+from opaque_ros.arm.job import Job, extreme_jobs, plane_jobs
 from opaque_ros.cli.bench import connection
-from opaque_ros.cli.printing import say
+from opaque_ros.cli.printing import Record, print_warnings, say
+from opaque_ros.errors import InputError, choose
 from opaque_ros.rig.checks import check_supported
-from opaque_ros.rig.rig_file import load_rig
+from opaque_ros.rig.rig_file import Rig, load_rig
+
+_PLANE = "plane"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--planner", type=str.lower, choices=["moveit", "embedded"], default="moveit"
     )
     parser.add_argument(
-        "--only", metavar="BLOCK", help="fetch from this block's supply alone (default: from all)"
+        "--only",
+        metavar="BLOCK",
+        help="try one block's supply, or `plane` (default: every supply, and the plane)",
     )
     parser.add_argument("--json", action="store_true", help="print the jobs as one JSON object")
     connection.add_arguments(parser)
@@ -26,25 +31,44 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     rig = load_rig(arguments.rig)
     check_supported(rig)
-    jobs = list(extreme_jobs(rig))
+    parts = [*(block.name for block in rig.blocks), _PLANE]
     if arguments.only:
-        block = rig.block(arguments.only).name
-        jobs = [job for job in jobs if job.block == block]
+        parts = [choose(arguments.only, parts, "block")]
+    jobs = [job for job in extreme_jobs(rig) if job.block in parts]
 
     from opaque_ros.nodes.clients.dry_run import DryRun
 
-    done = []
+    stacked: list[Record] = []
+    steered: list[Record] = []
     with closing(connection.connect(arguments)) as client:
         dry_run = DryRun(client, rig, arguments.planner)
         if dry_run.grips:
             say("The arm is fake.")
         else:
             say("The arm is fake. Its gripper is not, and is left alone.")
+        if _PLANE in parts:
+            try:
+                dry_run.check_plane()
+                jobs += plane_jobs()
+            except InputError as error:
+                if not jobs:
+                    raise
+                print_warnings(f"only towers can be played: {error}")
         for job, seconds in dry_run.jobs(jobs):
-            slot, height = len(job.taken) + 1, len(job.tower)
-            say(f"  {job.block} supply {slot}, onto a tower of {height}: {seconds:.1f} s")
-            done.append({"block": job.block, "supply": slot, "tower": height, "seconds": seconds})
+            text, record = _describe(rig, job)
+            say(f"  {text}: {seconds:.1f} s")
+            (stacked if job.point is None else steered).append(record | {"seconds": seconds})
     if arguments.json:
-        print(json.dumps({"jobs": done, "gripper": dry_run.grips}))
+        print(json.dumps({"jobs": stacked, "plane": steered, "gripper": dry_run.grips}))
     else:
-        print(f"All {len(done)} jobs ran.")
+        print(f"All {len(jobs)} jobs ran.")
+
+
+def _describe(rig: Rig, job: Job) -> tuple[str, Record]:
+    """A job in words, and for the JSON."""
+    if job.point is None:
+        slot, height = len(job.taken) + 1, len(job.tower)
+        text = f"{job.block} supply {slot}, onto a tower of {height}"
+        return text, {"block": job.block, "supply": slot, "tower": height}
+    goal = rig.home if job.park else rig.tool_plane.pose_at(job.point)
+    return "home from the plane" if job.park else f"in the plane to {goal}", {"tool": goal.position}

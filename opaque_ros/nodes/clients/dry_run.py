@@ -9,6 +9,7 @@ from typing import Any
 from opaque_ros.arm.control.action_arm import ActionArm
 from opaque_ros.arm.job import Job
 from opaque_ros.arm.route import group_into_motions, plan_route
+from opaque_ros.arm.steering import check_plane, move_tool
 from opaque_ros.arm.trajectory import Trajectory
 from opaque_ros.errors import MissingComponent, OpaqueError
 from opaque_ros.nodes.clients.rig_client import RigClient
@@ -58,6 +59,10 @@ class DryRun:
             self._run_while_spinning(job)
             yield job, time.monotonic() - start
 
+    def check_plane(self) -> None:
+        """Raise `InputError` unless the tool can get everywhere in the rig's plane."""
+        check_plane(self._arm.planner.plan, self._rig)
+
     def _problem(self) -> str:
         hardware = self._hardware
         if self.grips:
@@ -77,7 +82,7 @@ class DryRun:
 
     def _run_while_spinning(self, job: Job) -> None:
         with ThreadPoolExecutor(1) as worker:
-            future = worker.submit(self._run, job)
+            future = worker.submit(self._stack if job.point is None else self._steer, job)
             try:
                 self._client.spin_until(future.done, math.inf)  # The arm has its own timeouts.
             finally:
@@ -85,7 +90,10 @@ class DryRun:
                     self._arm.stop()
         future.result()
 
-    def _run(self, job: Job) -> None:
+    def _steer(self, job: Job) -> None:
+        move_tool(self._arm, self._rig, job)
+
+    def _stack(self, job: Job) -> None:
         """Fake fingers close through the block, so the grasp is not checked."""
         rig, arm = self._rig, self._arm
         route = plan_route(rig, job, rig.home, holding=False)

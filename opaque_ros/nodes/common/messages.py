@@ -12,6 +12,7 @@ from opaque_ros.arm.job import Job
 from opaque_ros.io.records import stored_as, tag
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.geometry import Pose, Vector
+from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.study.pages.page import Page
 from opaque_ros.study.session.recording import RecordingRequest
 from opaque_ros.trial.events import Paused
@@ -91,16 +92,18 @@ class ArmStatus:
 class PlanAhead:
     """The jobs that may come next. The arm plans them while the person stacks.
 
-    With `plane`, a game in a plane is to be played, and the arm answers with a `PlaneCheck`.
+    With `plane`, a game in a plane is to be played, and the arm answers with a `PlaneCheck` of its
+    reach and of the `person_zone`.
     """
 
     jobs: tuple[Job, ...]
     plane: bool = False
+    person_zone: PersonZone | None = None
 
 
 @dataclass(frozen=True)
 class PlaneCheck:
-    """Why the arm node of this `run` cannot move all over the rig's plane, or "" if it can."""
+    """Why the arm node of this `run` cannot use all of the rig's plane, or "" if it can."""
 
     run: str
     problem: str = ""

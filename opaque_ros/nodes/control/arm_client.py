@@ -92,7 +92,7 @@ class ArmClient:
             self._publish_plan_ahead(request)
 
     def require_plane(self) -> None:
-        """Raise unless the arm node has found the whole plane within reach and free.
+        """Raise unless the arm node has found the whole plane within reach, free and guarded.
 
         Raises:
             NotReady: until it has checked, which `plan_ahead` asks it to.

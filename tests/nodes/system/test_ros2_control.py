@@ -63,13 +63,16 @@ def test_the_stock_controllers_carry_a_block_even_when_slowed_and_stopped(
 
 
 def test_a_dry_run_takes_fake_hardware_through_the_jobs(stock_rig, rig, tmp_path, capsys):
-    options = ["--only", "blue", "--planner", "embedded", "--json"]
+    options = ["--planner", "embedded", "--json"]
     controllers = ros2_control_nodes(load_rig(stock_rig).arm)
     with running_nodes(tmp_path, **controllers) as (client, processes):
         publish_mock_hardware(client, rig.arm, STOCK_START)
         wait_for_controllers(client, processes)
-        assert main(["dry-run", stock_rig, *options, *address_options(processes)]) == 0
-    report = json.loads(capsys.readouterr().out)
+        for part in ("blue", "plane"):
+            command = ["dry-run", stock_rig, "--only", part, *options]
+            assert main([*command, *address_options(processes)]) == 0
+    report, in_plane = map(json.loads, capsys.readouterr().out.splitlines())
+    assert (len(in_plane["plane"]), in_plane["plane"][-1]["tool"]) == (7, [*rig.home.position])
     assert [(job["supply"], job["tower"]) for job in report["jobs"]] == [(1, 1), (2, 3), (3, 5)]
     assert report["gripper"]
 

@@ -22,6 +22,7 @@ from opaque_ros.nodes.control.backends import connect_hardware, make_planner
 from opaque_ros.nodes.control.latency import speed_problem
 from opaque_ros.nodes.control.topic_hardware import TopicHardware
 from opaque_ros.rig.arm_file import ArmModel
+from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import Rig
 
 SAMPLING_TIME = 1.0
@@ -130,9 +131,9 @@ def check_plans(rig: Rig, planner: str, rounds: int, angles: Floats | None) -> s
     return _in_own_process(_plan_every_job, rig, planner, rounds, angles)
 
 
-def check_plane_plans(rig: Rig, planner: str) -> str:
-    """The tool must get everywhere in the rig's plane."""
-    return _in_own_process(_sweep_plane, rig, planner)
+def check_plane_plans(rig: Rig, planner: str, zone: PersonZone) -> str:
+    """The tool must get everywhere in the rig's plane, behind the camera's person `zone`."""
+    return _in_own_process(_sweep_plane, rig, planner, zone)
 
 
 def _in_own_process(check: Callable[..., str], *arguments: object) -> str:
@@ -144,11 +145,10 @@ def _in_own_process(check: Callable[..., str], *arguments: object) -> str:
             raise OpaqueError("the planner crashed. Run the arm node to see its log") from None
 
 
-def _sweep_plane(rig: Rig, planner_name: str) -> str:
+def _sweep_plane(rig: Rig, planner_name: str, zone: PersonZone) -> str:
     discard_output(sys.stderr.fileno())
-    check_plane(make_planner(rig, planner_name).plan, rig)
-    plane = rig.tool_plane
-    return f"the square of {plane.size:.3g} m around {plane.centre} is within reach, and free"
+    check_plane(make_planner(rig, planner_name).plan, rig, zone)
+    return f"{rig.tool_plane} is within reach, free, and behind the person zone"
 
 
 def _plan_every_job(rig: Rig, planner_name: str, rounds: int, angles: Floats | None) -> str:

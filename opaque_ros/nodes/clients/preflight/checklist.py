@@ -8,6 +8,7 @@ from pathlib import Path
 from sensor_msgs.msg import JointState
 
 from opaque_ros.arm.trajectory import Floats
+from opaque_ros.errors import OpaqueError
 from opaque_ros.games import Game, TowerGame
 from opaque_ros.nodes.clients.preflight import arm_checks, camera_checks
 from opaque_ros.nodes.clients.preflight.findings import (
@@ -26,6 +27,7 @@ from opaque_ros.perception.calibration.model import Calibration
 from opaque_ros.perception.camera.encodings import read_image
 from opaque_ros.perception.camera.image_files import save_image
 from opaque_ros.rig.checks import check_blocks, check_supply, check_supported
+from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import Rig
 
 _QUEUE_DEPTH = 10
@@ -68,12 +70,11 @@ class Preflight:
             "priority": lambda: arm_checks.check_latency(client, rig, realtime_priority_allowed()),
             "clocks": self._check_clocks,
             "reach": lambda: arm_checks.check_plans(rig, self._planner, rounds, self._arm_angles),
+            "plane": self._check_plane,
         }
         if not self._games:
             for item in ("policy", "blocks", "colours", "reach"):
                 del checks[item]
-        if self._needs_plane:
-            checks["plane"] = lambda: arm_checks.check_plane_plans(rig, self._planner)
         for item, check in checks.items():
             yield run_check(item, check)
 
@@ -115,6 +116,17 @@ class Preflight:
     def _check_places(self) -> str:
         check_supported(self._rig)
         return "the tower and every supply stand on something"
+
+    def _check_plane(self) -> str:
+        try:
+            zone = PersonZone.of(self._calibration)
+            if zone is None:
+                raise OpaqueError("no person zone guards it. Calibrate with --person-zone")
+            return arm_checks.check_plane_plans(self._rig, self._planner, zone)
+        except OpaqueError as error:
+            if self._needs_plane:
+                raise
+            raise CheckWarning(f"only towers can be played: {error}") from None
 
     def _check_frames(self) -> str:
         node = self._client.node
