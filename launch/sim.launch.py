@@ -27,7 +27,7 @@ def generate_launch_description() -> LaunchDescription:
         flag("window", "open Gazebo's window."),
         argument("speed", "1.0", "Simulated seconds for each real one, at most."),
         argument("game", "", "A tower or a game in a plane, such as reach. Default: the tower."),
-        argument("towers", "1", "Games to play before exiting. With 0 or a protocol, none."),
+        argument("towers", "", "Games to play before exiting. Default: 1, or both robots of game."),
         argument("restock_mm", "", "How far off its mark a block may stand: 1/8 of its width."),
         argument("restock_degrees", degrees, "How far a supply block may be turned."),
         argument("seed", "0", "Sets the simulated person's blocks and errors, and the restocking."),
@@ -63,8 +63,11 @@ def _build(launch: RigLaunch) -> list[object]:
         launch.state_publisher(rig),
         *launch.nodes(nodes),
     ]
-    if launch.parse(int, "towers") and not is_study:
-        options = [f"--towers={launch['towers']}", f"--seed={launch['seed']}"]
+    count = launch.parse(int, "towers") if launch["towers"] else None
+    if count != 0 and not is_study:
+        options = [f"--seed={launch['seed']}"]
+        if count:
+            options.append(f"--towers={count}")
         if launch["game"]:
             options.append(f"--game={launch.path('game')}")
         if launch["report"]:

@@ -28,6 +28,12 @@ def aim_of(table: PolicyTable) -> Aim:
     return Aim.SHOWS if revealing_round == 1 else Aim.SHOWS_LATER
 
 
+def aim_in_words(table: PolicyTable) -> str:
+    """To follow "the robot". In a plane a type may be a goal, and not an ability."""
+    aim = aim_of(table).value
+    return aim.replace("what it can do", "its type") if table.game.plane else aim
+
+
 def policy_name(table: PolicyTable) -> str:
     """The table's algorithm, unless "opaque" or "transparent" would belie what its robot does."""
     hides = aim_of(table) is Aim.HIDES

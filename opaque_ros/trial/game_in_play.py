@@ -68,6 +68,11 @@ class GameInPlay:
         return self.table.is_over(self.situation)
 
     @property
+    def human_moves(self) -> list[str]:
+        """What the person has done so far."""
+        return [move.human for move in self.moves]
+
+    @property
     def human_actions(self) -> tuple[str, ...]:
         """What the person may do now."""
         return () if self.over else self.table.human_can(self.situation)

@@ -88,6 +88,8 @@ def run(arguments: argparse.Namespace) -> None:
     rig = load_rig(arguments.rig)
     error = arguments.restock_error
     restocking = Restocking(*error) if error else Restocking.usual(rig)
+    if arguments.play is not None and not (arguments.table or playing.chosen_timings(arguments)):
+        arguments.algorithm = arguments.algorithm or "opaque"
     tables = playing.load_tables(arguments)
     if arguments.play is not None:
         first = next(iter(tables))
@@ -151,10 +153,10 @@ def _speed(arguments: argparse.Namespace) -> float:
 
 def _script(table: PolicyTable, arguments: argparse.Namespace) -> _Script:
     """The person plays the blocks or moves of `--play`, or else the table's rational ones."""
-    robot_type = arguments.robot_type or table.game.types[-1]
+    robot_type = playing.demo_type(table, arguments)
     start = GameInPlay.begin(table, robot_type)
     played = start.rolled_out() if arguments.play is None else _as_typed(arguments.play, start)
-    return _Script(robot_type, [move.human for move in played.moves])
+    return _Script(robot_type, played.human_moves)
 
 
 def _as_typed(text: str, game: GameInPlay) -> GameInPlay:

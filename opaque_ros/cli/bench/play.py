@@ -27,7 +27,10 @@ _START_UP_TIMEOUT = 300.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Without visitors it plays one game, or each algorithm and type in turn."
+    parser.epilog = (
+        "Without visitors it plays one game, or with --towers each policy and type in turn. "
+        "A simulated person plays a --game once with each policy, as in `opaque demo`."
+    )
     parser.add_argument(
         "--person",
         type=str.lower,
@@ -97,16 +100,23 @@ def _play_games(
     if arguments.person == "visitors":
         yield from host_visitors(client, Controls.GUESS, tables, arguments)
         return
-    robots = itertools.cycle(_robots(tables, arguments.robot_type))
+    is_demo = arguments.person == "simulated" and arguments.game and not arguments.towers
+    if is_demo:
+        robots = [(path, playing.demo_type(table, arguments)) for path, table in tables.items()]
+    else:
+        in_turn = itertools.cycle(_robots(tables, arguments.robot_type))
+        robots = list(itertools.islice(in_turn, arguments.towers or 1))
     rng = random.Random(arguments.seed)
-    for number in range(1, (arguments.towers or 1) + 1):
-        path, robot_type = next(robots)
+    for number, (path, robot_type) in enumerate(robots, 1):
         table = tables[path]
         noun = playing.noun(table).capitalize()
         say(f"{noun} {number}: {policy_name(table)}, {robot_type} robot")
         if arguments.person == "simulated":
             client.wait("the simulator node", lambda: client.truth, _START_UP_TIMEOUT)
-            moves = random_moves(table, robot_type, rng)
+            if is_demo:
+                moves = GameInPlay.begin(table, robot_type).rolled_out().human_moves
+            else:
+                moves = random_moves(table, robot_type, rng)
             result = play_episode(client, path, robot_type, moves, rng.randrange(2**31), say)
         else:
             result = watch_episode(client, path, robot_type, say)
@@ -119,7 +129,7 @@ def random_moves(table: PolicyTable, robot_type: str, rng: random.Random) -> lis
     game = GameInPlay.begin(table, robot_type)
     while not game.over:
         game = game.after(rng.choice(game.human_actions), game.proposed)
-    return [move.human for move in game.moves]
+    return game.human_moves
 
 
 def _robots(tables: playing.Tables, only_type: str | None) -> Iterator[tuple[Path, str]]:

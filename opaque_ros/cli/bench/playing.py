@@ -23,10 +23,11 @@ from opaque_ros.solver import PolicyTable, Timing, load_table, solve
 from opaque_ros.study.store.event_log import read_events
 from opaque_ros.study.store.roster import Roster
 from opaque_ros.text import format_columns, points, wrap_paragraph
+from opaque_ros.trial.contrast import contrasting_tables, rival_of
 from opaque_ros.trial.earnings import compare_earnings, earnings_of, explain_earnings
 from opaque_ros.trial.ending import GuessResult
 from opaque_ros.trial.events import Guessed
-from opaque_ros.trial.explanation import Aim, aim_of, policy_name
+from opaque_ros.trial.explanation import Aim, aim_in_words, aim_of, policy_name
 from opaque_ros.web.screen import IDLE_SECONDS, Controls
 
 if TYPE_CHECKING:
@@ -119,10 +120,6 @@ def report_recording(client: "RigClient") -> None:
     client.node.subscribe(RECORDER_STATUS, report)
 
 
-def chosen_algorithms(arguments: argparse.Namespace) -> Sequence[str]:
-    return [arguments.algorithm] if arguments.algorithm else ALGORITHMS
-
-
 def load_tables(
     arguments: argparse.Namespace, playable: Callable[[PolicyTable, object], Game] = bench_game
 ) -> Tables:
@@ -132,7 +129,7 @@ def load_tables(
     """
     if arguments.game and arguments.table:
         raise InputError("--game does not go with --table, which holds its own game")
-    if _timings(arguments) and (arguments.algorithm or not arguments.game):
+    if chosen_timings(arguments) and (arguments.algorithm or not arguments.game):
         raise InputError("--hidden-for and --shown-by need --game, and replace --algorithm")
     if arguments.game:
         with reporting_user_errors(arguments.game):
@@ -140,7 +137,7 @@ def load_tables(
     elif arguments.table:
         tables = {arguments.table: load_table(arguments.table)}
     else:
-        names = chosen_algorithms(arguments)
+        names = [arguments.algorithm] if arguments.algorithm else ALGORITHMS
         paths = [shipped_path("policies", f"tower-{name}.json") for name in names]
         tables = {path: load_table(path) for path in paths}
     for path, table in tables.items():
@@ -151,13 +148,16 @@ def load_tables(
 
 def solve_tables(game: Game, arguments: argparse.Namespace) -> Tables:
     """The game's tables, keyed by the file names that `write_tables` will give them."""
-    solutions = [solve(game, timing=timing) for timing in _timings(arguments)] or [
-        solve(game, transparent=name == "transparent") for name in chosen_algorithms(arguments)
-    ]
-    return {Path(f"{solution.table.algorithm}.json"): solution.table for solution in solutions}
+    if arguments.algorithm:
+        tables = [solve(game, transparent=arguments.algorithm == "transparent").table]
+    elif timings := chosen_timings(arguments):
+        tables = [solve(game, timing=timing).table for timing in timings]
+    else:
+        tables = list(contrasting_tables(game))
+    return {Path(f"{table.algorithm}.json"): table for table in tables}
 
 
-def _timings(arguments: argparse.Namespace) -> list[Timing]:
+def chosen_timings(arguments: argparse.Namespace) -> list[Timing]:
     given = {"hidden_for": arguments.hidden_for, "shown_by": arguments.shown_by}
     return [Timing(**{name: moves}) for name, moves in given.items() if moves is not None]
 
@@ -181,11 +181,11 @@ def _check_options(arguments: argparse.Namespace, tables: Tables) -> None:
 
 
 def solve_rival(tables: Sequence[PolicyTable]) -> PolicyTable | None:
-    """For a single table, the other algorithm's table of the same game, if there can be one."""
+    """For a single table, another of the same game to compare with, if there can be one."""
     if len(tables) > 1:
         return None
     try:
-        return solve(tables[0].game, transparent=not tables[0].transparent).table
+        return rival_of(tables[0])
     except InputError as error:
         say(f"There is no other algorithm to compare with: {error}")
         return None
@@ -207,6 +207,11 @@ def run_folder(parent: Path | None) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"{parent}: cannot be written: {error.strerror}") from error
     yield folder
+
+
+def demo_type(table: PolicyTable, arguments: argparse.Namespace) -> str:
+    """The type that a simulated person meets, when each policy is shown once."""
+    return str(arguments.robot_type or table.game.types[-1])
 
 
 def noun(table: PolicyTable) -> str:
@@ -234,8 +239,7 @@ def say_earnings(tables: Sequence[PolicyTable]) -> None:
     rows = [("robot", *types, "average")]
     for table in tables:
         earnings = earnings_of(table)
-        name = policy_name(table)
-        robot = name if game.plane else f"{name}, {earnings.aim.value}"
+        robot = f"{policy_name(table)}, {aim_in_words(table)}"
         scores = [
             f"{round(sum(played.gains), _SCORE_DECIMALS):g}" for played in earnings.playthroughs
         ]
@@ -271,7 +275,7 @@ def host_visitors(
         else:
             priors = zip(game.types, game.prior, strict=True)
             robots += [RobotChoice(path, name, prior) for name, prior in priors]
-    earlier = list(earlier_results(output, next(iter(games.values())))) if output else []
+    earlier = list(earlier_results(output, list(games.values()))) if output else []
     say("Open it in a browser to play. Ctrl-C ends.")
     records = []
     with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory(prefix="opaque-") as scratch:
@@ -294,15 +298,15 @@ def host_visitors(
     return records
 
 
-def earlier_results(output: Path, game: Game) -> Iterator[GuessResult]:
-    """The guessed games of `game` in the runs under `output`. Unreadable stores are skipped."""
+def earlier_results(output: Path, games: Sequence[Game]) -> Iterator[GuessResult]:
+    """Each guess about these games in the runs under `output`. Unreadable stores are skipped."""
     for store in sorted(output.glob(f"run-*/{STORE}")):
         roster = Roster()
         with suppress(InputError):
             for stored in read_events(store):
                 roster.apply(stored)
                 episode = roster.trial.episode
-                if isinstance(stored.event, Guessed) and episode and episode.game == game:
+                if isinstance(stored.event, Guessed) and episode and episode.game in games:
                     score = sum(move.gain for move in episode.in_play.moves)
                     day = date.fromtimestamp(stored.time)
                     robot_type = episode.setup.robot_type
@@ -314,10 +318,9 @@ def _pair_rivals(tables: Tables) -> dict[Path, Path]:
     aims = {path: aim_of(table) for path, table in tables.items()}
     rivals = {path: other for path in tables for other in tables if aims[other] != aims[path]}
     if len(tables) > 1 and not rivals:
-        (aim,) = set(aims.values())
-        second = f"second {noun(next(iter(tables.values())))}"
-        line = f"In this game both algorithms give a robot {aim.value}, so no {second} is offered."
-        if aim is Aim.HIDES:
+        table = next(iter(tables.values()))
+        line = f"Both robots are {aim_in_words(table)}, so no second {noun(table)} is offered."
+        if aim_of(table) is Aim.HIDES:
             line += " To get one that shows it, raise the game's `transparency: {weight: ...}`."
         say(line)
     return rivals

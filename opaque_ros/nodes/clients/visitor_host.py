@@ -23,7 +23,7 @@ from opaque_ros.nodes.common.watchdog import HeartbeatMonitor
 from opaque_ros.solver import load_table
 from opaque_ros.trial.ending import GuessResult, ending_of, tally_of
 from opaque_ros.trial.events import Cause, Paused
-from opaque_ros.trial.explanation import Explanation, aim_of
+from opaque_ros.trial.explanation import Explanation, aim_of, policy_name
 from opaque_ros.trial.remedies import REQUESTED_CAUSES, Setting, remedy
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.screen import (
@@ -145,7 +145,7 @@ class VisitorHost:
     Args:
         controls: with `Controls.PICK`, the visitor commands a simulated person.
         robots: the robots that a visitor may meet.
-        rivals: for a table, the other algorithm's, which the visitor may play next.
+        rivals: for a table, one of another aim, which the visitor may play next.
         idle_timeout: the seconds without any activity after which the opening screen returns.
         earlier_results: what the day's tally starts from.
     """
@@ -289,8 +289,8 @@ class VisitorHost:
 
     def _show_ending(self, explanation: Explanation, last: bool) -> None:
         guess, robot_type = explanation.guess, explanation.robot_type
-        self._say(f"  guessed {guess}; it was {explanation.algorithm} and {robot_type}")
         table = self._tables[self._robot.table]
+        self._say(f"  guessed {guess}; it was {policy_name(table)} and {robot_type}")
         rival_path = self._rivals.get(self._robot.table)
         rival = self._tables[rival_path] if rival_path else None
         ending = ending_of(table, rival, explanation, self._client.trial.rounds)

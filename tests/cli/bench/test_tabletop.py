@@ -134,7 +134,7 @@ def test_two_towers_are_played_and_tallied_through_an_undo_and_dying_nodes(tmp_p
     with closing(EventLog(tmp_path / "day" / "run-1" / "events.sqlite")) as log:
         kinds = [type(record.event) for record in log.read()]
     assert (kinds.count(events.TakenBack), kinds.count(events.RobotChose)) == (1, 6)
-    earlier = list(earlier_results(tmp_path / "day", tables["opaque"].game))
+    earlier = list(earlier_results(tmp_path / "day", [tables["opaque"].game]))
     assert [(result.guessed_right, result.score) for result in earlier] == [(True, 6), (False, 15)]
     assert earlier[0].day <= date.today()
 
