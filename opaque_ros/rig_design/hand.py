@@ -47,6 +47,8 @@ _STRAIGHT = 0.0002
 """Within this of a straight line, the gap needs no table."""
 _MIN_TRAVEL = 0.002
 """Of a fingertip along the closing axis, for it to count as a jaw."""
+_MAX_SWING = math.radians(60)
+"""How far a jaw is taken to swing from zero, where its limits are merely those of its servo."""
 _ALONG_WRIST = math.cos(math.radians(45))
 """A hand that points this nearly along the wrist's axis is taken to point exactly along it."""
 _Z = np.array([0.0, 0.0, 1.0])
@@ -90,7 +92,7 @@ class Hand:
             if link.attrib["name"] in links
         }
         self._driven = _driven_joints(robot, links, driven)
-        self._range = self._find_range()
+        self._range = _drive_range(self._joints[self._driven[0]])
         self._followers: dict[str, tuple[float, float]] = {}
         self._fingers = self._find_fingers()
         self._axes = np.eye(4)
@@ -145,13 +147,6 @@ class Hand:
 
     # The mechanism
 
-    def _find_range(self) -> tuple[float, float]:
-        name = self._driven[0]
-        lower, upper = joint_range(self._joints[name])
-        if not -math.inf < lower < upper:
-            raise InputError(f"the gripper's joint {name} needs a lower and a higher upper <limit>")
-        return lower, upper
-
     def _find_fingers(self) -> list[list[str]]:
         """The links of each branch that the drive moves, if it has any shapes."""
         coupled = [name for name, tie in mimics(self._robot).items() if tie.source in self._driven]
@@ -181,10 +176,10 @@ class Hand:
 
     def _find_axes(self, wrist: Element) -> Floats:
         """The rows x, y and z of the hand, in the tool frame."""
-        ends = [self._poses(position) for position in self._range]
+        stroke = [self._poses(position) for position in np.linspace(*self._range, 3)]
         links = [link for finger in self._fingers for link in finger]
         first = next(j for j in self._joints.values() if link_of(j, "child") == links[0])
-        frame, palm = ends[0][links[0]], ends[0][link_of(wrist, "child")]
+        frame, palm = stroke[0][links[0]], stroke[0][link_of(wrist, "child")]
         axis = frame[:3, :3] @ joint_axis(first)
 
         def across_axis(vectors: Floats) -> Floats:
@@ -196,9 +191,9 @@ class Hand:
             return np.asarray(outward[lengths.argmax()] / lengths.max())
 
         [out] = across_axis(np.array([palm[:3, :3] @ joint_axis(wrist)]))
-        rough = max(map(to_fingertips, ends), key=lambda direction: abs(direction @ out))
+        rough = max(map(to_fingertips, stroke), key=lambda direction: abs(direction @ out))
         if abs(out @ rough) < _ALONG_WRIST:
-            mount = across_axis(ends[0][link_of(first, "parent")][:3, :3].T)
+            mount = across_axis(stroke[0][link_of(first, "parent")][:3, :3].T)
             out = mount[np.abs(mount @ rough).argmax()]
         out = out * np.sign(out @ rough) / np.linalg.norm(out)
         closing = axis if first.get("type") == "prismatic" else np.cross(out, axis)
@@ -217,9 +212,7 @@ class Hand:
     def _couple_second_finger(self) -> None:
         """Move a finger with a drive of its own through its range, opposite to the first."""
         name = self._driven[1]
-        (lower, upper), ends = self._range, joint_range(self._joints[name])
-        if not all(map(math.isfinite, ends)):
-            raise InputError(f"the gripper's joint {name} needs a lower and an upper <limit>")
+        (lower, upper), ends = self._range, _drive_range(self._joints[name])
         for start, end in (ends, ends[::-1]):
             multiplier = (end - start) / (upper - lower)
             self._followers = {name: (rounded(multiplier), rounded(start - multiplier * lower, 5))}
@@ -282,11 +275,23 @@ class Hand:
         return _Opening(position, low[:, 1].max(), high[:, 1].min(), tip, middle)
 
 
+def _drive_range(joint: Element) -> tuple[float, float]:
+    """The positions between which a jaw is measured. No jaw swings through half a turn."""
+    lower, upper = joint_range(joint)
+    if not -math.inf < lower < upper:
+        name = joint.attrib["name"]
+        raise InputError(f"the gripper's joint {name} needs a lower and a higher upper <limit>")
+    if upper - lower < math.pi:
+        return lower, upper
+    rest = float(np.clip(0, lower, upper))
+    return max(lower, rest - _MAX_SWING), min(upper, rest + _MAX_SWING)
+
+
 def _driven_joints(robot: Element, links: list[str], named: Sequence[str]) -> tuple[str, ...]:
-    coupled = mimics(robot)
+    coupled, joints = mimics(robot), joints_by_name(robot)
     free = [
         name
-        for name, joint in joints_by_name(robot).items()
+        for name, joint in joints.items()
         if link_of(joint, "parent") in links and is_moving(joint) and name not in coupled
     ]
     if not free:
@@ -298,7 +303,9 @@ def _driven_joints(robot: Element, links: list[str], named: Sequence[str]) -> tu
     for name in named:
         if name not in free:
             raise InputError(f"--gripper-joint {name} is not one of {', '.join(free)}")
-    driven = tuple(dict.fromkeys(named or free))
+    # An endless joint beside the fingers' own is a motor's shaft, which the URDF ties to nothing.
+    limited = [name for name in free if joints[name].get("type") != "continuous"]
+    driven = tuple(dict.fromkeys(named or limited or free))
     if len(driven) > 2:
         raise InputError(
             f"the hand has {len(driven)} drives: {', '.join(driven)}. Name the one or two that "

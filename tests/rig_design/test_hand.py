@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from opaque_ros.rig.urdf import load_urdf
 from opaque_ros.rig_design.hand import Hand
-from tests.support.urdfs import arm_urdf, hinged, linkage, sliding
+from tests.support.urdfs import arm_urdf, hinged, joint, link, linkage, pincer, sliding
 
 
 @pytest.fixture
@@ -51,3 +51,29 @@ def test_a_hinged_jaw_holds_the_block_against_the_fixed_one(measure):
     closing = Rotation.from_euler("xyz", grasp.rpy).apply([0, 1, 0])
     assert gripper.middle(0.02) * closing[0] == pytest.approx(0.01)
     assert gripper.width(-0.1) == pytest.approx(0.03 - 0.09 * math.sin(0.1), abs=2e-4)
+
+
+def test_a_motors_endless_shaft_is_not_taken_for_a_finger(measure):
+    horn = link("horn", ("0.05 0.01 0.004", "0 0 0"))
+    shaft = joint("shaft", "continuous", "palm", "horn", "0 0 0.03")
+    assert measure(horn + shaft + sliding()) == measure(sliding())
+
+
+@pytest.mark.parametrize("turn", [math.pi, 2 * math.pi])
+@pytest.mark.parametrize(
+    ("hand", "own_limits"),
+    [
+        (hinged, (-0.33, 1.2)),
+        (pincer, (0, 1)),
+        (lambda limits: pincer(limits, side=-1), (-1, 0)),
+    ],
+    ids=["one jaw", "two jaws", "two that open below zero"],
+)
+def test_jaws_with_their_servos_whole_range_as_limits_measure_the_same(
+    measure, hand, own_limits, turn
+):
+    expected, expected_grasp = measure(hand(own_limits), width=0.02)
+    gripper, grasp = measure(hand((-turn, turn)), width=0.02)
+    for width in (0.01, 0.02, 0.035):
+        assert gripper.position(width) == pytest.approx(expected.position(width), abs=0.003)
+    assert grasp.xyz == pytest.approx(expected_grasp.xyz, abs=2e-4)

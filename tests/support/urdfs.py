@@ -71,13 +71,22 @@ def linkage():
     return parts
 
 
-def hinged():
+def hinged(limits=(-0.33, 1.2)):
     """One jaw on a hinge, which closes on a jaw that is part of the palm."""
     return (
         link("palm", ("0.06 0.04 0.03", "0 0 0.015"), ("0.01 0.02 0.09", "-0.02 0 0.075"))
         + link("jaw", ("0.008 0.02 0.09", "0.004 0 0.045"))
-        + joint("hinge", "revolute", "palm", "jaw", "0.015 0 0.03", "0 1 0", (-0.33, 1.2))
+        + joint("hinge", "revolute", "palm", "jaw", "0.015 0 0.03", "0 1 0", limits)
     )
+
+
+def pincer(limits, side=1):
+    """Two hinged jaws that touch at 0. They open toward the sign of `side`."""
+    parts = PALM
+    for name, way, follows in (("jaw", side, ""), ("other", -side, mimic("jaw", -1))):
+        parts += link(name, ("0.008 0.02 0.06", f"{0.004 * way} 0 0.03"))
+        parts += joint(name, "revolute", "palm", name, "0 0 0.03", "0 1 0", limits, more=follows)
+    return parts
 
 
 def arm_urdf(joints=SIX_JOINTS, hand=None, tool_rpy="0 0 0", bend=2.4, base_yaw=0):
