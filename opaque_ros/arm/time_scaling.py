@@ -9,13 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from opaque_ros.arm.trajectory import Floats, Trajectory
-from opaque_ros.rig.arm_file import ArmModel
 
 SAMPLE_PERIOD = 0.02
 """Seconds between a trajectory's points. Each is checked for collisions: every 5 mm at 0.25 m/s."""
-
-DEFAULT_BRAKING_LIMIT = 5.0
-"""In rad/s², for a joint that has no `braking` limit in the arm file."""
 
 _BRAKING_FRACTION = 0.8
 """Of the joints' braking limits. The rest is a reserve for a brake that arrives a little late."""
@@ -32,11 +28,6 @@ _RESTART_DURATION = 2.0
 
 It covers only 7 mm in the first half second, which warns anyone nearby.
 """
-
-
-def braking_limits(arm: ArmModel) -> Floats:
-    """How hard a stop may accelerate each joint, in rad/s²."""
-    return np.array([arm.braking.get(joint, DEFAULT_BRAKING_LIMIT) for joint in arm.joints])
 
 
 def time_scale(motion: Trajectory, progress: float, times: Floats, rates: Floats) -> Trajectory:

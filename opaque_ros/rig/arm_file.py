@@ -8,6 +8,9 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from opaque_ros.errors import InputError
 from opaque_ros.io.records import from_plain, to_plain
 from opaque_ros.io.yaml_reader import read_versioned
@@ -18,9 +21,13 @@ from opaque_ros.rig.packages import PACKAGE_SCHEME
 GRASP_FRAME = "opaque_grasp"
 """The link that is added to an arm's URDF for its `Grasp`. Every tool pose is this frame's."""
 ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+DEFAULT_BRAKING_LIMIT = 5.0
+"""In rad/s², for a joint that has no `braking` limit. It is gentle for most arms."""
 
 _MAX_JOINT_ANGLE = 7.0
 """Radians, a little over a full turn. A larger angle was probably typed in degrees."""
+_RIPPLE_PER_STEP = 1200.0
+"""In rad/s², for each radian of an encoder's step. It was measured on the simulated servos."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,11 @@ class Servos:
     def encoder_step(self) -> float:
         """In radians, or 0."""
         return math.tau / self.encoder_steps if self.encoder_steps else 0.0
+
+    @property
+    def ripple(self) -> float:
+        """The acceleration in rad/s² that a set-point taken in steps adds to any motion."""
+        return _RIPPLE_PER_STEP * self.encoder_step
 
 
 @dataclass(frozen=True)
@@ -142,11 +154,18 @@ class ArmModel:
             raise InputError(
                 f"posture has {len(self.posture)} angles for {len(self.joints)} joints"
             )
-        if any(limit <= 0 for limit in self.braking.values()):
-            lowest = min(self.braking.values())
-            raise InputError(f"braking: every limit must be above 0, not {lowest:g}")
+        if (self.acceleration_limits() <= 0).any():
+            lowest = min(self.braking.get(joint, DEFAULT_BRAKING_LIMIT) for joint in self.joints)
+            raise InputError(
+                f"braking: every limit must be above {self.servos.ripple:.3g}, not {lowest:g}"
+            )
         if any(abs(angle) > _MAX_JOINT_ANGLE for angle in self.posture):
             raise InputError(f"posture is in radians, and {list(self.posture)} looks like degrees")
+
+    def acceleration_limits(self, unstated: float = DEFAULT_BRAKING_LIMIT) -> NDArray[np.float64]:
+        """How hard each joint's set-point may accelerate: `braking`, less the servos' ripple."""
+        stated = [self.braking.get(joint, unstated) for joint in self.joints]
+        return np.subtract(stated, self.servos.ripple)
 
     @property
     def has_full_wrist(self) -> bool:

@@ -21,7 +21,7 @@ from opaque_ros.arm.planning.embedded import CollisionChecker, EmbeddedPlanner
 from opaque_ros.arm.route import plan_route
 from opaque_ros.arm.steering import check_plane
 from opaque_ros.errors import InputError
-from opaque_ros.rig.arm_file import ArmModel
+from opaque_ros.rig.arm_file import DEFAULT_BRAKING_LIMIT, ArmModel
 from opaque_ros.rig.geometry import Pose, rounded
 from opaque_ros.rig.rig_file import Rig
 from opaque_ros.rig.shapes import triangles_of
@@ -49,8 +49,6 @@ _MAX_PLANNED, _MAX_TRIAL_RUNS = 40, 2
 """Benches for each width of block. They bound the time that a refusal takes."""
 _LIMIT_MARGIN = 0.08
 """Radians that every joint keeps from its limits, so that the poses can be corrected."""
-_BRAKING = 5.0
-"""In rad/s². A URDF has no such limit, and this one is gentle for most arms."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,7 @@ def _arm(request: Request, chain: Chain, hand: Hand, block_width: float) -> ArmM
         base_frame=chain.base_frame,
         tool_frame=request.tool_frame,
         posture=(0.0,) * len(chain.joints),
-        braking=dict.fromkeys(chain.joints, _BRAKING),
+        braking=dict.fromkeys(chain.joints, DEFAULT_BRAKING_LIMIT),
         gripper=gripper,
         grasp=grasp,
     )

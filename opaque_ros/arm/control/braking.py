@@ -24,7 +24,7 @@ from typing import Protocol
 import numpy as np
 
 from opaque_ros.arm.control.controller_state import SPEED_BASELINE, ControllerReport, ReportHistory
-from opaque_ros.arm.time_scaling import braking_limits, decelerate
+from opaque_ros.arm.time_scaling import decelerate
 from opaque_ros.arm.trajectory import Floats, Trajectory, joint_distance
 from opaque_ros.rig.arm_file import ArmModel
 
@@ -300,7 +300,7 @@ def brake_trajectory(
     # The brake's speed is only `rate` of that, so it starts further on, to keep the output smooth.
     output_progress, _ = motion.locate(latest.output)
     cycle = max(0.0, output_progress - progress)
-    brake = decelerate(motion, progress + (1 - rate) * cycle, rate, lead, braking_limits(arm))
+    brake = decelerate(motion, progress + (1 - rate) * cycle, rate, lead, arm.acceleration_limits())
     return replace(brake, stamp=latest.stamp)
 
 

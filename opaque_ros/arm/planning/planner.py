@@ -13,7 +13,7 @@ from opaque_ros.arm.kinematics import Kinematics
 from opaque_ros.arm.planning.blending import candidate_blends, limit_speed, superpose
 from opaque_ros.arm.planning.timing import MotionLimits, rest_to_rest
 from opaque_ros.arm.route import Segment
-from opaque_ros.arm.time_scaling import braking_distance, braking_limits, slowed
+from opaque_ros.arm.time_scaling import braking_distance, slowed
 from opaque_ros.arm.trajectory import Floats, Trajectory, joint_distance, unwrapped
 from opaque_ros.rig.geometry import Pose
 from opaque_ros.rig.rig_file import Rig
@@ -51,7 +51,7 @@ class Planner(abc.ABC):
         self.kinematics = Kinematics(rig.arm)
         self._rig = rig
         self._max_speeds = self.kinematics.max_speeds
-        braking = np.array([rig.arm.braking.get(joint, math.inf) for joint in rig.arm.joints])
+        braking = rig.arm.acceleration_limits(unstated=math.inf)
         self._max_accelerations = _JOINT_ACCELERATION_FRACTION * braking
 
     def plan(self, segments: Sequence[Segment], angles: Floats | None = None) -> list[Trajectory]:
@@ -142,7 +142,7 @@ class Planner(abc.ABC):
         """`motion`, slowed as far as the joints need to stop the tool in time anywhere on it."""
         allowed = _MAX_BRAKING_DISTANCE * max(1, self._rig.limits.tool_speed / _AT_TOOL_SPEED) ** 2
         tool_path = self.kinematics.tool_path(motion.positions)
-        while braking_distance(motion, tool_path, braking_limits(self._rig.arm)) > allowed:
+        while braking_distance(motion, tool_path, self._rig.arm.acceleration_limits()) > allowed:
             motion = slowed(motion, _SLOWING)
         return motion
 

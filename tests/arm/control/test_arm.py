@@ -13,6 +13,7 @@ from opaque_ros.arm.job import Job
 from opaque_ros.arm.pick_and_place import do_job, plan_ahead
 from opaque_ros.arm.route import group_into_motions, plan_route
 from opaque_ros.arm.trajectory import Trajectory
+from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.mujoco.world import MujocoWorld
 from opaque_ros.sim.restocking import Restocking
 from opaque_ros.sim.simulation import Simulation
@@ -31,17 +32,30 @@ def hardware(rig):
     return stepped
 
 
-@pytest.mark.parametrize("seconds", [0.2, 0.7, 1.3, 2.7, 3.1, 3.9, 5.2])
-def test_the_arm_is_at_rest_within_30_mm_and_never_goes_back(rig, hardware, seconds):
+def stop_after(seconds, rig, hardware):
     arm, readings = TopicArm(rig, hardware), []
     hardware.call_later(seconds, arm.stop)
     with pytest.raises(Stopped):
         do_job(arm, rig, JOB)
     for reading in (hardware.peek(), *(hardware.read() for _ in range(50))):
         readings.append((reading.stamp, reading.positions, reading.velocities))
-    stop = measure_stop(rig.arm, readings)
+    return measure_stop(rig.arm, readings)
+
+
+@pytest.mark.parametrize("seconds", [0.2, 0.7, 1.3, 2.7, 3.1, 3.9, 5.2])
+def test_the_arm_is_at_rest_within_30_mm_and_never_goes_back(rig, hardware, seconds):
+    stop = stop_after(seconds, rig, hardware)
     assert stop.travel < 0.03
     assert stop.backwards < 2e-4
+    assert stop.hardest < 1
+
+
+@pytest.mark.parametrize("seconds", [0.7, 1.15, 1.6])
+def test_servos_that_move_in_steps_stop_within_their_braking_limits(seconds):
+    rig = load_rig("so101")
+    hardware = SteppedHardware(Simulation(rig, MujocoWorld))
+    stop = stop_after(seconds, rig, hardware)
+    assert stop.travel < 0.03
     assert stop.hardest < 1
 
 

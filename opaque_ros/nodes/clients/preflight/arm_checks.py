@@ -11,7 +11,6 @@ from opaque_ros.arm.job import Job, every_job
 from opaque_ros.arm.pick_and_place import check_reach
 from opaque_ros.arm.route import plan_route
 from opaque_ros.arm.steering import check_plane
-from opaque_ros.arm.time_scaling import DEFAULT_BRAKING_LIMIT
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import OpaqueError
 from opaque_ros.io.files import discard_output
@@ -21,7 +20,7 @@ from opaque_ros.nodes.clients.sampling import TopicSample, message_rate
 from opaque_ros.nodes.control.backends import connect_hardware, make_planner
 from opaque_ros.nodes.control.latency import speed_problem
 from opaque_ros.nodes.control.topic_hardware import TopicHardware
-from opaque_ros.rig.arm_file import ArmModel
+from opaque_ros.rig.arm_file import DEFAULT_BRAKING_LIMIT, ArmModel
 from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import Rig
 
