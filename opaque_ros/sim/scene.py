@@ -182,11 +182,8 @@ def build_scene(rig: Rig) -> Scene:
 
 
 def _heading(rig: Rig) -> float:
-    """Degrees from +x to where the person sits: toward the obstacle `person`, in quarter turns."""
-    if "person" not in rig.obstacles:
-        return 0.0
-    x, y, _ = rig.obstacles["person"].centre
-    return 90.0 * round(math.degrees(math.atan2(y - rig.tower.y, x - rig.tower.x)) / 90)
+    """Degrees from +x to where the person sits, to the nearest quarter turn."""
+    return 90.0 * round(rig.toward_person / 90)
 
 
 def _turned(vector: Vector, yaw: float) -> Vector:
