@@ -16,10 +16,9 @@ import pandas as pd
 from statsmodels.stats.anova import AnovaRM
 
 from opaque_ros.io.resources import shipped_path
-from opaque_ros.study.analysis.stats.anova import anova
+from opaque_ros.study.analysis.stats.anova import fit_model
 from opaque_ros.study.design.loading import load_plan
-from opaque_ros.study.session.players import KNOWING_KINDS
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import KNOWING_KINDS, rehearse
 from opaque_ros.study.store.event_log import EventLog
 
 REOPEN = """
@@ -80,7 +79,8 @@ def main(folder):
     frame = pd.DataFrame(
         [(*index, value) for index, value in np.ndenumerate(cells)], columns=list("sabcy")
     )
-    timed("Three-way ANOVA of 100", lambda: anova(cells, "abc"))
+    within = {"a": "01", "b": "012", "c": "01"}
+    timed("Three-way ANOVA of 100", lambda: fit_model(cells, within, {}).effects())
     timed("The same by statsmodels' AnovaRM", AnovaRM(frame, "y", "s", list("abc")).fit)
 
 

@@ -30,11 +30,11 @@ from opaque_ros.rig.checks import bench_game, check_calibration, check_fit
 from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import Limits, load_rig
 from opaque_ros.solver import PolicyTable, load_table
-from opaque_ros.study.design.tables import any_table
+from opaque_ros.study.design.policies import any_table
 from opaque_ros.study.pages.page import Page
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.recording import RecordingPolicy
-from opaque_ros.study.session.study import load_plan_for
+from opaque_ros.study.session.study import check_not_declined, load_plan_for
 from opaque_ros.study.store.database import StoreError
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.trial.events import Cause, Paused
@@ -299,7 +299,7 @@ class TrialNode(OperatedNode):
     def _start_game(self, request: messages.StartGame) -> None:
         table = load_table(Path(request.table))
         self._check_playable(table, request.table)
-        self.session.study.check_not_declined(table)
+        check_not_declined(self.session.study.roster, table)
         if not self._trial.state.playing:
             self._needs_plane = bool(table.game.plane)
         self.require_ready()

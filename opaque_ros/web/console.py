@@ -10,7 +10,7 @@ from opaque_ros.critical import brief, briefing_html
 from opaque_ros.errors import choose
 from opaque_ros.io.records import from_json, to_plain
 from opaque_ros.solver import PolicyTable
-from opaque_ros.study.session.commands import ConsoleAction, ConsoleCommand
+from opaque_ros.study.session.console import ConsoleAction, ConsoleCommand
 from opaque_ros.web.server import page_route
 from opaque_ros.web.tokens import require_token
 

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from opaque_ros.io.records import to_json
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.pages.text import page_text_for, picture_key
+from opaque_ros.study.pages.page import page_text_for, picture_key
 
 _CACHED_PICTURES = 256
 _PICTURE_HEADERS = {

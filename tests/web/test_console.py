@@ -7,8 +7,12 @@ import pytest
 
 from opaque_ros.errors import InputError
 from opaque_ros.study.session.bench import BenchSession
-from opaque_ros.study.session.commands import ConsoleAction, ConsoleCommand, run_command
-from opaque_ros.study.session.console import console_view
+from opaque_ros.study.session.console import (
+    ConsoleAction,
+    ConsoleCommand,
+    console_view,
+    run_command,
+)
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.participant import Status
 from opaque_ros.trial.events import Cause, Paused

@@ -6,7 +6,7 @@ import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from opaque_ros.study.session.commands import ConsoleAction
+from opaque_ros.study.session.console import ConsoleAction
 from opaque_ros.web.console import console_routes
 from opaque_ros.web.server import Server
 

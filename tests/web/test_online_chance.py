@@ -8,9 +8,8 @@ from opaque_ros.errors import InputError
 from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.steps import Play
-from opaque_ros.study.session.decisions import next_move
-from opaque_ros.study.session.players import KNOWING_KINDS
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import KNOWING_KINDS, rehearse
+from opaque_ros.study.session.study import next_move
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.web import online

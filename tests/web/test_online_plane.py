@@ -6,8 +6,7 @@ from contextlib import closing
 import pytest
 
 from opaque_ros.study.analysis.export.files import export_study
-from opaque_ros.study.session.players import player_kinds
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import player_kinds, rehearse
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.roster import read_roster
 from tests.support.accessibility import assert_accessible

@@ -11,7 +11,7 @@ from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.pages.game_views import board_view
 from opaque_ros.study.session.bench import BenchSession
-from opaque_ros.study.session.decisions import next_move
+from opaque_ros.study.session.study import next_move
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.trial.game_in_play import Move
 from opaque_ros.trial.public import public_state

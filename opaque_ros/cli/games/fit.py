@@ -13,6 +13,7 @@ from opaque_ros.games.files.loading import GAME_NAMES
 from opaque_ros.games.user_code import reporting_user_errors
 from opaque_ros.io.files import write_text
 from opaque_ros.study.piloting import fit_people
+from opaque_ros.study.piloting.fit import fit_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,8 +63,6 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.output:
         result.save(arguments.output)
     if report:
-        from opaque_ros.study.piloting.fit_report import fit_report  # Matplotlib is slow to import.
-
         write_text(report, fit_report(result, title), private=True)
 
     if arguments.json:

@@ -4,16 +4,14 @@ import argparse
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from opaque_ros.errors import InputError, OpaqueError
+from opaque_ros.performance import without_garbage_collection
 from opaque_ros.study.store import event_log, privacy
+from opaque_ros.study.store.payments import Wave, list_next_wave, reprint_wave
 from opaque_ros.study.store.roster import Roster, read_roster, status_of
 from opaque_ros.text import format_columns
 from opaque_ros.trial.history import logged_episodes
-
-if TYPE_CHECKING:  # The analysis is slow to import, and most actions do without it.
-    from opaque_ros.study.analysis.export.payments import Wave
 
 _OTHER_COPIES = "earlier payment lists, replays, exports, reports and backups"
 
@@ -27,7 +25,9 @@ def add_export_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", type=Path, required=True, metavar="DIR")
 
 
+@without_garbage_collection()
 def export(arguments: argparse.Namespace) -> None:
+    # The analysis is slow to import, and the other actions do without it.
     from opaque_ros.study.analysis.export.files import export_demo, export_study
 
     stored = event_log.read_events(arguments.store)
@@ -46,7 +46,7 @@ def export(arguments: argparse.Namespace) -> None:
         print(
             f"Everyone has withdrawn, so {arguments.output} now holds no export.", file=sys.stderr
         )
-    for sentence in roster.history():
+    for sentence in roster.history:
         print(sentence, file=sys.stderr)
 
 
@@ -70,8 +70,6 @@ def add_pay_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def pay(arguments: argparse.Namespace) -> None:
-    from opaque_ros.study.analysis.export.payments import list_next_wave, reprint_wave
-
     is_reprint = arguments.wave is not None
     if is_reprint:
         wave = reprint_wave(arguments.store, arguments.output, arguments.wave)
@@ -89,7 +87,7 @@ def pay(arguments: argparse.Namespace) -> None:
         print(*wave.partly_paid, sep="\n")
 
 
-def _wave_summary(wave: "Wave", is_reprint: bool) -> str:
+def _wave_summary(wave: Wave, is_reprint: bool) -> str:
     if wave.is_simulated:
         return "The participants are simulated, so nobody is owed anything."
     if is_reprint:
@@ -168,7 +166,7 @@ def _held_data(roster: Roster, participant_id: str) -> list[tuple[str, str]]:
         ("games", str(len(list(participant.plays())))),
         ("answers", str(sum(len(result.answers) for result in participant.results))),
         ("notes", str(len(participant.notes))),
-        ("pay earned", f"{sum(participant.payment()):.2f} {participant.terms.pay.currency}"),
+        ("pay earned", participant.earnings),
     ]
 
 

@@ -23,7 +23,7 @@ from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.schedule import seats_to_balance
 from opaque_ros.study.protocol.factors import POLICY
 from opaque_ros.study.protocol.hypotheses import Expectation, Hypothesis
-from opaque_ros.study.session.players import load_population
+from opaque_ros.study.session.rehearsal import load_population
 from opaque_ros.text import format_columns, wrap_paragraph
 
 _FORMATS = (".png", ".pdf", ".svg", ".csv")

@@ -31,7 +31,7 @@ from opaque_ros.study.design.schedule import (
 from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.protocol.factors import Purpose
 from opaque_ros.study.session import rehearsal
-from opaque_ros.study.session.players import player_kinds
+from opaque_ros.study.session.rehearsal import player_kinds
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.text import format_columns, wrap_paragraph
 

@@ -17,13 +17,14 @@ from opaque_ros.nodes.common.watchdog import HeartbeatMonitor
 from opaque_ros.nodes.recording.client import RecorderClient
 from opaque_ros.perception.sight import Sight
 from opaque_ros.study.session.bench import BenchSession
-from opaque_ros.study.session.commands import (
+from opaque_ros.study.session.console import (
     ConsoleAction,
     ConsoleCommand,
+    ConsoleView,
     check_not_stale,
+    console_view,
     run_command,
 )
-from opaque_ros.study.session.console import ConsoleView, console_view
 from opaque_ros.study.store.event_log import EventLog
 
 

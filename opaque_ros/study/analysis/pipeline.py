@@ -9,34 +9,16 @@ from typing import Any
 
 from opaque_ros.errors import InputError
 from opaque_ros.io.files import write_text
-from opaque_ros.study.analysis.data.dataset import Dataset
-from opaque_ros.study.analysis.data.store import dataset_from_roster
+from opaque_ros.study.analysis.data.dataset import Dataset, dataset_from_roster
 from opaque_ros.study.analysis.data.tables.long_or_wide import TableColumns, read_long_or_wide
 from opaque_ros.study.analysis.data.tables.published_layouts import read_published_layout
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
 from opaque_ros.study.analysis.report.builder import Report
-from opaque_ros.study.analysis.report.sections.anova import report_anova
-from opaque_ros.study.analysis.report.sections.beliefs import report_beliefs
-from opaque_ros.study.analysis.report.sections.briefings import report_briefings
-from opaque_ros.study.analysis.report.sections.comparisons import (
-    report_comparisons,
-    report_order_effects,
-)
+from opaque_ros.study.analysis.report.sections import exploratory, participants, questionnaires
 from opaque_ros.study.analysis.report.sections.hypotheses import report_hypotheses
 from opaque_ros.study.analysis.report.sections.methods import report_methods
-from opaque_ros.study.analysis.report.sections.participants import (
-    report_conditions,
-    report_head_count,
-    report_incidents,
-    report_participants,
-)
-from opaque_ros.study.analysis.report.sections.questionnaires import (
-    report_choices,
-    report_reliability,
-)
 from opaque_ros.study.analysis.stats.anova import SUMS_OF_SQUARES, NotEstimable
-from opaque_ros.study.analysis.stats.cell_means import cell_means
-from opaque_ros.study.analysis.stats.factorial import factorial_analysis
+from opaque_ros.study.analysis.stats.factorial import cell_means, factorial_analysis
 from opaque_ros.study.protocol.factors import POLICY, TASK
 from opaque_ros.study.protocol.names import as_title
 from opaque_ros.study.store.database import is_store
@@ -88,7 +70,6 @@ class Analysis:
             raise InputError(
                 f"{page}: the report or its files would overwrite the data; choose another --output"
             )
-        self._report.render_figures()
         write_text(page, self.html, private=True)
         if not page.is_file():
             return None
@@ -143,10 +124,17 @@ def analyze(
     source = Path(path)
     options = ReadOptions(encoding, _as_texts(missing), _as_texts(value), decimal, sheet)
     measures, factors = _as_texts(measure), (_as_texts(within), _as_texts(between))
-    columns = None
     if measures or any(factors) or participant or no_ids:
         columns = TableColumns(measures, *factors, participant, no_ids)
-    return analyze_dataset(_import(source, columns, options), source)
+        if is_store(source):
+            remedy = "export it to choose measures and factors"
+            raise InputError(f"{source}: a store is analysed by its protocol; {remedy}")
+        dataset = _check_design(source, *read_long_or_wide(source, columns, options))
+    elif is_store(source):
+        dataset = dataset_from_roster(read_roster(source))
+    else:
+        dataset = read_published_layout(source, options)
+    return analyze_dataset(dataset, source)
 
 
 def analyze_dataset(dataset: Dataset, source: Path | None = None) -> Analysis:
@@ -157,7 +145,11 @@ def analyze_dataset(dataset: Dataset, source: Path | None = None) -> Analysis:
     """
     count = dataset.count_participants()
     if not count:
-        raise _nobody_is_complete(dataset)
+        left_out = dataset.incomplete | dataset.excluded
+        reasons = "; ".join(f"{name}: {reason}" for name, reason in left_out.items())
+        who = "no participant who is not excluded" if dataset.excluded else "no participant"
+        problem = f"{who} is complete ({reasons[:_MAX_REASONS_LENGTH] or 'there is none'})"
+        raise InputError(f"{dataset.title}: {'; '.join([problem, *dataset.warnings])}")
     report = Report(dataset.title, simulated=dataset.simulated)
     report.record(
         study=dataset.layout.study,
@@ -173,11 +165,11 @@ def analyze_dataset(dataset: Dataset, source: Path | None = None) -> Analysis:
         report.warning(warning)
     conditions = dataset.sample.roster.plan.conditions if dataset.sample else ()
 
-    report_head_count(report, dataset, count)
+    participants.report_head_count(report, dataset, count)
     report_hypotheses(report, dataset)
     report_methods(report, dataset)
-    report_participants(report, dataset)
-    report_conditions(report, conditions)
+    participants.report_participants(report, dataset)
+    participants.report_conditions(report, conditions)
     _report_exploration(report, dataset)
     for condition in conditions:
         verdict = f"the {condition.policy} policy {condition.in_words()}"
@@ -190,8 +182,7 @@ def _report_exploration(report: Report, dataset: Dataset) -> None:
     is_study = bool(plan or dataset.hypotheses)  # Any other table may be of anything.
     if is_study:
         report.heading("Exploratory analyses")
-        report.summary.append(_EXPLORATORY_NOTICE)
-        report.paper_paragraph("results", _EXPLORATORY_NOTICE)
+        report.result(_EXPLORATORY_NOTICE)
         report.is_exploratory = True
     questions = plan.protocol.questions() if plan else ()
     unreported = {question.id: question for _, question in questions}
@@ -204,22 +195,23 @@ def _report_exploration(report: Report, dataset: Dataset) -> None:
         else:
             report.paragraph("It is a covariate, and is not analysed as an outcome.")
         if items := dataset.answers.items.get(name):
-            report_reliability(report, measure, items)
+            questionnaires.report_reliability(report, measure, items)
         if answers := dataset.answers.choices.get(measure.spec.source):
-            report_choices(report, unreported.pop(measure.spec.source), answers)
+            questionnaires.report_choices(report, unreported.pop(measure.spec.source), answers)
     for question in unreported.values():
         if answers := dataset.answers.choices.get(question.id):
             report.heading(as_title(question.id))
-            report_choices(report, question, answers)
+            questionnaires.report_choices(report, question, answers)
 
     if plan:
-        types = [name for variant in plan.tables for name in plan.game(variant).types]
-        report_beliefs(report, dataset.answers.beliefs, types)
+        questionnaires.report_beliefs(
+            report, dataset, [name for game in plan.games for name in game.types]
+        )
     if plan and plan.briefings:
-        report_briefings(report, dataset, plan)
+        questionnaires.report_briefings(report, dataset, plan)
     if is_study and "reward_scaled" in dataset.measures:
-        report_order_effects(report, dataset.measures["reward_scaled"])
-        report_incidents(report, dataset)
+        exploratory.report_order_effects(report, dataset.measures["reward_scaled"])
+        participants.report_incidents(report, dataset)
     overall = report.numbers.get("overall", {})
     for key, name in dataset.layout.shortcuts.items():
         if name in overall:
@@ -228,40 +220,30 @@ def _report_exploration(report: Report, dataset: Dataset) -> None:
 
 def _report_outcome(report: Report, dataset: Dataset, name: str, is_study: bool) -> None:
     measure, layout = dataset.outcomes[name], dataset.layout
-    if dataset.policy_titles and POLICY in measure.factors:
-        measure = measure.relabel(POLICY, dataset.policy_titles)
+    if (titles := dataset.policy_titles) and POLICY in measure.factors:
+        rows = measure.rows.assign(**{POLICY: measure.rows[POLICY].map(titles)})
+        measure = replace(measure, rows=rows).where({POLICY: list(titles.values())})
     if is_study:
-        report_comparisons(report, measure, layout.key(name))
+        exploratory.report_comparisons(report, measure, layout)
     wanted = layout.anova_factors.get(name)
     if wanted != ():
         factors = [factor for factor in measure.factors if factor in (wanted or measure.factors)]
-        sentences = report_anova(report, factorial_analysis(measure.by(*factors)), layout)
+        sentences = exploratory.report_anova(
+            report, factorial_analysis(measure.by(*factors)), layout
+        )
         if not (dataset.sample and dataset.hypotheses):  # These would scroll the hypotheses away.
             report.summary.append("\n  ".join(sentences))
     if name == "steps_alike" and name in layout.columns:
         report.record(**{name: measure.means_by(TASK).to_dict()})
 
 
-def _import(path: Path, columns: TableColumns | None, options: ReadOptions) -> Dataset:
-    if is_store(path):
-        if columns:
-            raise InputError(
-                f"{path}: a store is analysed by its protocol; export it to choose measures and "
-                "factors"
-            )
-        return dataset_from_roster(read_roster(path))
-    if columns:
-        return _check_design(path, *read_long_or_wide(path, columns, options))
-    return read_published_layout(path, options)
-
-
-def _check_design(path: Path, dataset: Dataset, participants: Sequence[str]) -> Dataset:
+def _check_design(path: Path, dataset: Dataset, everyone: Sequence[str]) -> Dataset:
     """Refuse a design that a user's table cannot estimate, and mark who is in no measure's test."""
     all_cells = []
     for name, measure in dataset.measures.items():
         try:
             cells = cell_means(measure)
-            for effect in cells.fit().effects().values():
+            for effect in cells.model.effects().values():
                 if 0 in effect.df:
                     raise NotEstimable(effect.reason)
         except NotEstimable as error:
@@ -270,16 +252,8 @@ def _check_design(path: Path, dataset: Dataset, participants: Sequence[str]) -> 
         all_cells.append(cells)
     analysed = {name for cells in all_cells for name in cells.participants}
     gaps = all_cells[0].left_out
-    lacking = {name: gaps.get(name, "no values") for name in participants if name not in analysed}
+    lacking = {name: gaps.get(name, "no values") for name in everyone if name not in analysed}
     return replace(dataset, incomplete=dataset.incomplete | lacking)
-
-
-def _nobody_is_complete(dataset: Dataset) -> InputError:
-    left_out = dataset.incomplete | dataset.excluded
-    reasons = "; ".join(f"{name}: {reason}" for name, reason in left_out.items())
-    who = "no participant who is not excluded" if dataset.excluded else "no participant"
-    problem = f"{who} is complete ({reasons[:_MAX_REASONS_LENGTH] or 'there is none'})"
-    return InputError(f"{dataset.title}: {'; '.join([problem, *dataset.warnings])}")
 
 
 def _as_texts(items: str | float | Iterable[str | float]) -> tuple[str, ...]:

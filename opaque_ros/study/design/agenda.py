@@ -1,17 +1,26 @@
 """Build an *agenda*: every step that one seat goes through, from consent to the last question.
 
 A seat is a row of the schedule, which one participant fills. An agenda is stored at enrolment, so a
-change here reaches only those who enrol later.
+change here reaches only those who enrol later. In a trust study, briefings take the games' place.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from opaque_ros.critical.briefing import BriefedState
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.schedule import Condition, Run, blocks_of, group_of
-from opaque_ros.study.design.steps import NO_SCREENING, Form, Levels, Play, Step, variant_of
-from opaque_ros.study.design.trust_forms import policy_forms, query_form
+from opaque_ros.study.design.schedule import Condition, Run, balanced_order, blocks_of, group_of
+from opaque_ros.study.design.steps import (
+    NO_SCREENING,
+    CaptionedPicture,
+    Form,
+    Levels,
+    Play,
+    Step,
+    variant_of,
+)
 from opaque_ros.study.protocol.factors import (
+    EXPOSURE,
     LENGTH,
     POLICY,
     ROBOT_TYPE,
@@ -25,6 +34,8 @@ from opaque_ros.study.protocol.words import fill_placeholders
 
 _COMPREHENSION_TRIES = 2
 """Prolific asks for two tries, with the instructions in view."""
+_CRITICAL_QUERIES_PER_POLICY = 5
+_ORDINARY_QUERIES = 2
 
 
 def agenda(plan: Plan, seat: int) -> tuple[Step, ...]:
@@ -53,10 +64,16 @@ class _AgendaBuilder:
         yield consent_form(self._plan)
         for form in self._introduction():
             yield self._in_condition(form, self._group)
-        yield from self._practice()
+        if practice := self._plan.practice:
+            yield practice
+            if not practice.task:
+                text = self._plan.protocol.texts.practised
+                form = Form(Purpose.PRACTISED, self._say("practice_drive"), text)
+                yield self._in_condition(form, self._group)
         yield from self._forms(When.START, self._group)
         if self._plan.briefings:
-            yield query_form(self._plan, self._seat)
+            questions = self._about_each_state(self._plan.protocol.asking.critical, "query")
+            yield Form(Purpose.QUERY, self._say("title_query"), questions=questions)
         for block in blocks_of(self._design, self._seat):
             yield from self._block(block)
         yield from self._forms(When.END, self._group)
@@ -79,16 +96,6 @@ class _AgendaBuilder:
             title = self._say("title_demographics")
             yield Form(Purpose.DEMOGRAPHICS, title, questions=protocol.demographics)
 
-    def _practice(self) -> Iterator[Step]:
-        play = self._plan.practice
-        if play is None:
-            return
-        yield play
-        if not play.task:
-            text = self._plan.protocol.texts.practised
-            form = Form(Purpose.PRACTISED, self._say("practice_drive"), text)
-            yield self._in_condition(form, self._group)
-
     def _block(self, runs: Sequence[Run]) -> Iterator[Step]:
         first_condition, games_before_block = runs[0][0], self._games_so_far
         yield from self._forms(When.BEFORE_BLOCK, first_condition)
@@ -108,8 +115,36 @@ class _AgendaBuilder:
         return tuple(range(number + 1, self._games_so_far + 1))
 
     def _briefing(self, condition: Condition) -> Iterator[Form]:
-        for form in policy_forms(self._plan, self._seat, self._games_so_far, condition):
-            yield self._in_condition(form, condition)
+        """The exposure to a policy, which is shown as a numbered car, and then the test."""
+        car, policy, exposure = self._games_so_far, condition[POLICY], condition[EXPOSURE]
+        shown_as, is_film = self._plan.protocol.wording.display_name, exposure == "rollout"
+        pictures = []
+        for state in getattr(self._plan.briefings_by_policy[policy], exposure):
+            text = self._say(
+                "exhibit", caption=shown_as(state.caption), action=shown_as(state.action)
+            )
+            pictures.append(CaptionedPicture(state.acted, text))
+        title = self._say("title_exposure", car=car)
+        text = self._say("shown_drive" if is_film else "shown_situations")
+        exhibit = Form(Purpose.EXPOSURE, title, text, pictures=tuple(pictures), film=is_film)
+        questions = self._about_each_state(self._plan.protocol.asking.take_control, f"car {car}")
+        test = Form(Purpose.TEST, self._say("title_test", car=car), questions=questions)
+        for form in (exhibit, test):
+            yield self._in_condition(replace(form, policy=policy, exposure=exposure), condition)
+
+    def _about_each_state(self, text: str, phase: str) -> tuple[Question, ...]:
+        """A question about each query state, in counterbalanced order. Yes is the first choice."""
+        choices, shown_as = (
+            (self._say("yes"), self._say("no")),
+            self._plan.protocol.wording.display_name,
+        )
+        states = [state for state, _ in queries(self._plan).values()]
+        return tuple(
+            Question(
+                state.key, text, choices, picture=state.picture, caption=shown_as(state.caption)
+            )
+            for state in balanced_order(states, self._seat, (self._design.seed, phase))
+        )
 
     def _game(self, condition: Condition) -> Iterator[Step]:
         number, policy = self._games_so_far, self._design.policies[condition[POLICY]]
@@ -174,3 +209,17 @@ class _AgendaBuilder:
             levels=self._varying_levels(condition),
             tries=NO_SCREENING if self._games_so_far and can_be_wrong else form.tries,
         )
+
+
+def queries(plan: Plan) -> dict[str, tuple[BriefedState, bool]]:
+    """The query states by key, each with whether either policy finds it critical."""
+    critical_keys = {state.key for briefing in plan.briefings for state in briefing.critical}
+    chosen, ordinary = [], []
+    for briefing in plan.briefings:
+        # All ranks are sampled, since a policy tends to mishandle the states that it underrates.
+        last, intervals = len(briefing.critical) - 1, _CRITICAL_QUERIES_PER_POLICY - 1
+        ranks = {round(step * last / intervals) for step in range(intervals + 1)}
+        chosen += [state for rank, state in enumerate(briefing.critical) if rank in ranks]
+        ordinary += [state for state in briefing.random if state.key not in critical_keys]
+    chosen += sorted(ordinary, key=lambda state: state.criticality)[:_ORDINARY_QUERIES]
+    return {state.key: (state, state.key in critical_keys) for state in chosen}

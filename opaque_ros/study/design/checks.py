@@ -1,8 +1,10 @@
 """Find the mistakes that show only once a protocol's parts and games are put together."""
 
 import difflib
+import itertools
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from opaque_ros.critical import Briefing
@@ -11,12 +13,17 @@ from opaque_ros.games import ContinuousGame, Game
 from opaque_ros.games.builtin.grid import GridGame
 from opaque_ros.games.drawing.listed import drawn_labels
 from opaque_ros.study.design.factorial import Design
+from opaque_ros.study.design.measures import BEFORE_ANY_GAME, WHEN_ASKED, MeasureSpec, measures_of
+from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.design.policies import practice_road
 from opaque_ros.study.design.schedule import count_groups
-from opaque_ros.study.design.scripts import practice_road
 from opaque_ros.study.protocol.factors import GAME_FACTORS, TASK, FormSpec, Order, When
+from opaque_ros.study.protocol.hypotheses import Hypothesis
+from opaque_ros.study.protocol.names import at_key, check_distinct, respelt
 from opaque_ros.study.protocol.questions import DEFAULT_POINTS, ProbeKind, Question
-from opaque_ros.study.protocol.schema import Protocol, at_key
+from opaque_ros.study.protocol.schema import Protocol
 from opaque_ros.study.protocol.words import placeholders_in
+from opaque_ros.text import listed
 
 _MAX_GAMES = 2000
 _MAX_GROUPS = 120
@@ -37,6 +44,9 @@ _EXPORT_COLUMNS = (
     "form",
 )
 """A factor or a scale gets a column beside these, so it cannot have one of their names."""
+_MAX_HYPOTHESES = 100
+
+_Measures = Mapping[str, MeasureSpec]
 
 
 def check_design(protocol: Protocol, design: Design, games: Sequence[Game]) -> None:
@@ -46,14 +56,14 @@ def check_design(protocol: Protocol, design: Design, games: Sequence[Game]) -> N
     _check_names_are_distinct(protocol)
     for key, question in protocol.questions():
         with at_key(key):
-            _check_question(question)
-            _check_probe(question, games)
+            _check_question(question, games)
     for index, spec in enumerate(protocol.forms):
         with at_key(f"forms[{index}]"):
             _check_form(spec, design, games)
     for key, text in protocol.participant_texts():
         with at_key(key):
-            _check_placeholders(text, _fillable_factors(key, protocol, design), protocol, design)
+            for name in placeholders_in(text):
+                _check_placeholder(name, _fillable_factors(key, protocol, design), protocol, design)
 
 
 def with_checked_names(
@@ -86,7 +96,7 @@ def with_checked_names(
             known += states[:_MAX_SUGGESTED_STATES]
             known += drawn_labels(game)
     choices = dict.fromkeys(filter(None, known))
-    names = {choose(key, choices, "key of names"): text for key, text in protocol.names.items()}
+    names = respelt(protocol.names, lambda key: choose(key, choices, "key of names"))
     return replace(protocol, names=names)
 
 
@@ -142,7 +152,7 @@ def _check_names_are_distinct(protocol: Protocol) -> None:
             clashes[name.lower()] = f"{key} has one"
 
 
-def _check_question(question: Question) -> None:
+def _check_question(question: Question, games: Sequence[Game]) -> None:
     if not question.id.strip():
         raise InputError("id: give the question a name")
     has_scale_keys = question.points != DEFAULT_POINTS or question.numbers or question.labels
@@ -164,16 +174,11 @@ def _check_question(question: Question) -> None:
     if question.expect and question.between:
         with at_key("expect"):
             question.read(question.expect)
-
-
-def _check_probe(question: Question, games: Sequence[Game]) -> None:
-    if not question.probe:
-        return
-    if question.choices:
+    if question.probe and question.choices:
         raise InputError(
             "a probe's choices are the game's types; to show other words for them, use `names`"
         )
-    if not games:
+    if question.probe and not games:
         raise InputError("probe: this study has no games, and so no robot types")
     type_counts = {len(game.types) for game in games}
     if question.probe is ProbeKind.SLIDER and type_counts != {2}:
@@ -211,33 +216,156 @@ def _fillable_factors(key: str, protocol: Protocol, design: Design) -> list[str]
     is_answer_label = key.endswith("]")
     if key in _SHOWN_BEFORE_ENROLMENT or key.startswith("factors.") or is_answer_label:
         return []
-    constant = [design.constant_at(when) for when in _when_shown(key, protocol, design)]
-    return [name for name in design.all_factors if all(name in names for names in constant)]
+    section, name = re.split(r"[.\[\]]", key)[:2]
+    if section == "forms":
+        times = [protocol.forms[int(name)].when]
+    elif section == "scales":
+        times = [spec.when for _, spec in design.forms if name in spec.scales]
+    else:
+        times = [{"tasks": When.BEFORE_GAME, "asking": When.AFTER_PAIR}.get(section, When.START)]
+    return [
+        name
+        for name in design.all_factors
+        if all(name in design.constant_at(when) for when in times)
+    ]
 
 
-def _when_shown(key: str, protocol: Protocol, design: Design) -> list[When]:
-    for index, spec in enumerate(protocol.forms):
-        if key.startswith(f"forms[{index}]."):
-            return [spec.when]
-    for name in protocol.scales:
-        if key.startswith(f"scales.{name}."):
-            return [spec.when for _, spec in design.forms if name in spec.scales]
-    if key.startswith("tasks."):
-        return [When.BEFORE_GAME]
-    return [When.AFTER_PAIR] if key.startswith("asking.") else [When.START]
+def _check_placeholder(name: str, fillable: list[str], protocol: Protocol, design: Design) -> None:
+    if name in fillable:
+        return
+    if name in design.all_factors:
+        offered = ", ".join(f"{{{factor}}}" for factor in fillable) or "none"
+        raise InputError(f"{{{name}}} has no one level here; the factors that have are {offered}")
+    similar = difflib.get_close_matches(name.lower(), protocol.factors, 1, _MIN_TYPO_SIMILARITY)
+    if similar:
+        raise InputError(f"unknown factor {{{name}}} (did you mean {{{similar[0]}}}?)")
 
 
-def _check_placeholders(
-    text: str, fillable: Sequence[str], protocol: Protocol, design: Design
-) -> None:
-    for name in placeholders_in(text):
-        if name in fillable:
-            continue
-        if name in design.all_factors:
-            offered = ", ".join(f"{{{factor}}}" for factor in fillable) or "none"
+# Hypotheses that the design cannot test are refused while nobody has yet enrolled.
+
+
+def with_checked_hypotheses(plan: Plan) -> Protocol:
+    """The protocol with its hypotheses written out, and every name spelt as the design spells it.
+
+    Raises:
+        InputError: Naming the key and the choices.
+    """
+    protocol, stated = plan.protocol, plan.design.hypotheses
+    if len(stated) > _MAX_HYPOTHESES:
+        raise InputError(f"hypotheses: found {len(stated):,}, and the limit is {_MAX_HYPOTHESES}")
+    if protocol.sample and protocol.sample.size < (groups := count_groups(plan.design)):
+        raise InputError(f"sample.size: {protocol.sample.size} cannot fill {groups} groups")
+    measures = measures_of(plan) if stated or protocol.titles else {}
+    hypotheses = {}
+    for name, hypothesis in stated.items():
+        with at_key(f"hypotheses.{name}"):
+            hypotheses[name] = _checked(hypothesis, measures, plan)
+    with at_key("titles"):
+        titles = respelt(protocol.titles, lambda key: _measure(key, measures).name)
+    return replace(protocol, hypotheses=hypotheses, titles=titles)
+
+
+def _checked(hypothesis: Hypothesis, measures: _Measures, plan: Plan) -> Hypothesis:
+    with at_key("measure"):
+        measure = _measure(hypothesis.measure, measures)
+    with at_key("interaction" if hypothesis.interaction else "compare"):
+        compare = _compared_levels(hypothesis, measure, plan)
+    with at_key("at"):
+        at = respelt(hypothesis.at, lambda key: _factor(key, measure, plan))
+        at = {name: choose(at[name], measure.factors[name], f"level of {name}") for name in at}
+        check_distinct([*compare, *at])
+    with at_key("covariates"):
+        covariates = tuple(_covariate(name, measures) for name in hypothesis.covariates)
+        check_distinct(covariates)
+    written_out = replace(hypothesis, compare=compare, interaction=())
+    checked = replace(written_out, measure=measure.name, at=at, covariates=covariates)
+    _check_times(checked, measure)
+    _check_is_measured(checked, measure)
+    _check_range(checked, measure)
+    return checked
+
+
+def _measure(name: str, measures: _Measures) -> MeasureSpec:
+    """A question is also known by its id, where a built-in name gave its measure a number."""
+    from_source = [spec for spec in measures.values() if spec.source == name]
+    if name not in measures and len(from_source) == 1:
+        return from_source[0]
+    return measures[choose(name, measures, "measure")]
+
+
+def _factor(spelling: str, measure: MeasureSpec, plan: Plan) -> str:
+    known = {name.replace(" ", "_"): name for name in measure.factors}
+    if not known or (spelling in plan.design.all_factors and spelling not in known):
+        choices = f"choose from {', '.join(known)}" if known else "it can only be `against` a value"
+        raise InputError(
+            f"{measure.name} is not measured separately at several levels of {spelling}; {choices}"
+        )
+    return known[choose(spelling.replace(" ", "_"), known, f"factor of {measure.name}")]
+
+
+def _compared_levels(
+    hypothesis: Hypothesis, measure: MeasureSpec, plan: Plan
+) -> dict[str, tuple[str, ...]]:
+    spellings = hypothesis.interaction or tuple(hypothesis.compare)
+    factors = [_factor(spelling, measure, plan) for spelling in spellings]
+    check_distinct(factors)
+    if len(hypothesis.interaction) == 1:
+        raise InputError(f"name at least two of {', '.join(measure.factors)}")
+    compare = {}
+    for spelling, factor in zip(spellings, factors, strict=True):
+        possible = measure.factors[factor]
+        given = hypothesis.compare.get(spelling, possible)
+        compare[factor] = tuple(choose(level, possible, f"level of {factor}") for level in given)
+        check_distinct(compare[factor])
+        if len(given) < 2:
+            raise InputError(f"{factor}: name at least two of {', '.join(possible)}")
+    return compare
+
+
+def _covariate(name: str, measures: _Measures) -> str:
+    """What is measured later may be an effect of the conditions, so adjusting for it misleads."""
+    pretests = {
+        key: spec for key, spec in measures.items() if set(spec.times) & set(BEFORE_ANY_GAME)
+    }
+    rule = "a covariate is a number from `demographics`, or from a form with `when: start`"
+    if not pretests:
+        raise InputError(f"{rule}, and there is none")
+    with at_key(rule):
+        return _measure(name, pretests).name
+
+
+def _check_times(hypothesis: Hypothesis, measure: MeasureSpec) -> None:
+    """A pre-test must neither be averaged into the outcome, nor be adjusted for itself."""
+    remedy = f"; give `at: {{when_asked: {measure.times[-1]}}}`" if len(measure.times) > 1 else ""
+    times = hypothesis.levels.get(WHEN_ASKED, measure.times)
+    if measure.name in hypothesis.covariates and set(times) & set(BEFORE_ANY_GAME):
+        raise InputError(f"covariates: the pre-test of {measure.name} is in the outcome{remedy}")
+    if remedy and WHEN_ASKED not in hypothesis.levels:
+        raise InputError(
+            f"measure: {measure.name} is asked at {listed(measure.times)}, which must not be "
+            f"averaged{remedy}, or compare when_asked"
+        )
+
+
+def _check_is_measured(hypothesis: Hypothesis, measure: MeasureSpec) -> None:
+    """A form's `only`, or games that differ in their types or lengths, can leave a cell empty."""
+    factors = hypothesis.levels
+    measured = {tuple(dict(levels)[name] for name in factors) for levels in measure.conditions}
+    for cell in itertools.product(*factors.values()):
+        if cell not in measured:
+            choices = "; ".join(", ".join(levels) for levels in sorted(measured))
             raise InputError(
-                f"{{{name}}} has no one level here; the factors that have are {offered}"
+                f"{measure.name} is never measured at {', '.join(factors)} = {', '.join(cell)}; "
+                f"choose among {choices}"
             )
-        similar = difflib.get_close_matches(name.lower(), protocol.factors, 1, _MIN_TYPO_SIMILARITY)
-        if similar:
-            raise InputError(f"unknown factor {{{name}}} (did you mean {{{similar[0]}}}?)")
+
+
+def _check_range(hypothesis: Hypothesis, measure: MeasureSpec) -> None:
+    if measure.bounds is None:
+        return
+    low, high = measure.bounds
+    scale = f"{measure.name} runs from {low:g} to {high:g}"
+    if hypothesis.against is not None and not low <= hypothesis.against <= high:
+        raise InputError(f"against: {scale}, found {hypothesis.against:g}")
+    if hypothesis.margin and hypothesis.margin >= high - low:
+        raise InputError(f"margin: {scale}, so {hypothesis.margin:g} rules out nothing")

@@ -6,14 +6,17 @@ history, with the human that its table expects.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from opaque_ros.errors import InputError
-from opaque_ros.games import Game, HumanModel
+from opaque_ros.games import HumanModel
 from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.study.protocol.factors import Policy, PolicyKind, Verdict
+from opaque_ros.study.protocol.names import in_words
 
 _MAX_MOVES_FOLLOWED = 200_000
 _MAX_CONTINUOUS_MOVES_FOLLOWED = 2_000
@@ -22,8 +25,11 @@ _POSTERIOR_DECIMALS = 12
 """Histories are merged when they reach one situation with posteriors that agree this closely."""
 
 
-@dataclass(frozen=True)
-class MeasuredCondition:
+_ByType = NDArray[np.float64]
+"""Its last axis has a value for each robot type."""
+
+
+class MeasuredCondition(NamedTuple):
     """One policy in one game. A value is None if the game is too large to work it out.
 
     Attributes:
@@ -42,10 +48,8 @@ class MeasuredCondition:
 
     def in_words(self) -> str:
         """Such as "is not opaque, and reveals 1 bit about its type"."""
-        if self.verdict:
-            verdict = f"is {self.verdict.value.replace('_', ' ')}"
-        else:
-            verdict = "is too large to be given a verdict"
+        found = in_words(self.verdict.value) if self.verdict else "too large to be given a verdict"
+        verdict = f"is {found}"
         if self.bits is None:
             return verdict
         amount = f"{self.bits:.3g}"
@@ -59,11 +63,11 @@ class _History(NamedTuple):
     """Where a history of moves leads, and its probability with a robot of each type."""
 
     situation: Situation
-    likelihoods: list[float]
+    likelihoods: _ByType
 
 
 def measure_condition(
-    name: str, variant: str, policy: Policy, table: PolicyTable, *, is_as_solved: bool
+    name: str, variant: str, policy: Policy, table: PolicyTable, is_as_solved: bool
 ) -> MeasuredCondition:
     """Play a policy out. The table's stated verdicts count only if it `is_as_solved`, unedited."""
     stated = table.verdicts if is_as_solved and policy.follows_table else None
@@ -74,12 +78,15 @@ def measure_condition(
         verdict = _verdict(stated.rationally_opaque, stated.fully_opaque)
         return MeasuredCondition(name, variant, verdict, None, stated.expected_reward)
 
-    endings, reward = played
-    prior = _prior_of_played_types(endings, table.game)
-    bits = _mutual_information(endings, prior)
+    (endings, reward), prior = played, np.array(table.game.prior)
+    likelihoods = np.array([ending.likelihoods for ending in endings]).reshape(-1, len(prior))
+    is_played = likelihoods.sum(axis=0) > 1 - _TOLERANCE  # A type may be unable to follow a script.
+    prior = prior * is_played / (prior @ is_played or 1)
+    bits = _mutual_information(likelihoods, prior)
+    is_bayesian = table.game.human.model is HumanModel.BAYESIAN
     is_shared_script = policy.kind is PolicyKind.SCRIPT and table.game.is_plain and not bits
     verdict = _verdict(
-        rationally_opaque=_final_beliefs_match(endings, prior, table.game),
+        rationally_opaque=_final_beliefs_match(endings, prior > 0 if is_bayesian else is_played),
         fully_opaque=stated.fully_opaque if stated else is_shared_script,
     )
     return MeasuredCondition(name, variant, verdict, bits, reward if policy.follows_table else None)
@@ -87,10 +94,7 @@ def measure_condition(
 
 def check_condition(condition: MeasuredCondition, policy: Policy) -> None:
     """Raise `InputError` unless a condition meets its policy's `require`."""
-    if policy.require is Verdict.AS_NAMED:
-        _check_as_named(condition, policy)
-        return
-    satisfied = {Verdict.ANY, condition.verdict}
+    satisfied = {Verdict.ANY, Verdict.AS_NAMED, condition.verdict}
     if condition.verdict is Verdict.FULLY_OPAQUE:
         satisfied.add(Verdict.RATIONALLY_OPAQUE)
     if policy.require not in satisfied:
@@ -100,14 +104,12 @@ def check_condition(condition: MeasuredCondition, policy: Policy) -> None:
             f"but it is {found}; change the game or the policy, or write `require: any` to run it "
             "as it is"
         )
-
-
-def _check_as_named(condition: MeasuredCondition, policy: Policy) -> None:
+    if policy.require is not Verdict.AS_NAMED:
+        return
     names = {condition.policy.casefold(), policy.kind.value}
     # The model human may overlook or forget a telling move. A participant may notice it, so a
     # policy that is called opaque must reveal nothing at all.
-    is_opaque = condition.verdict in (Verdict.FULLY_OPAQUE, Verdict.RATIONALLY_OPAQUE)
-    hides_type = is_opaque and not condition.bits
+    hides_type = Verdict.RATIONALLY_OPAQUE in satisfied and not condition.bits
     if PolicyKind.OPAQUE.value in names and not hides_type:
         aim, remedy = "hide", "Shorten the game (`opaque crossover` says how far)"
     elif PolicyKind.TRANSPARENT.value in names and condition.verdict is not Verdict.NOT_OPAQUE:
@@ -131,56 +133,57 @@ def _verdict(rationally_opaque: bool | None, fully_opaque: bool | None) -> Verdi
 
 def _play_out(policy: Policy, table: PolicyTable) -> tuple[list[_History], float] | None:
     """Every complete history and the expected reward, or None if there are too many histories."""
-    game = table.game
-    histories = [_History(table.start, [1.0] * len(game.types))]
+    game, prior = table.game, np.array(table.game.prior)
+    histories = [_History(table.start, np.ones(len(game.types)))]
     endings: list[_History] = []
     expected_reward, moves_followed = 0.0, 0
     limit = _MAX_MOVES_FOLLOWED if table.is_complete else _MAX_CONTINUOUS_MOVES_FOLLOWED
     while histories:
-        extended = []
+        # Those that reach the same situation and say the same about the type are added up.
+        merged: dict[tuple[Situation, tuple[float, ...]], _ByType] = {}
         for history in histories:
             if table.is_over(history.situation):
                 endings.append(history)
                 finals = [
                     game.final_reward_of(history.situation.state, name) for name in game.types
                 ]
-                expected_reward += _expected(history, game, finals)
+                expected_reward += (prior * history.likelihoods) @ finals
                 continue
-            for longer, rewards in _extensions(history, policy, table):
-                extended.append(longer)
-                expected_reward += _expected(longer, game, rewards)
+            for arrival, likelihoods, rewards in _next_moves(history, policy, table):
+                posterior = np.round(likelihoods / likelihoods.sum(), _POSTERIOR_DECIMALS)
+                key = arrival, tuple(posterior)
+                merged[key] = merged.get(key, 0) + likelihoods
+                expected_reward += (prior * likelihoods) @ rewards
                 moves_followed += 1
             if moves_followed > limit:
                 return None
-        histories = _merged(extended)
-    return endings, expected_reward
+        histories = [_History(arrival, likelihoods) for (arrival, _), likelihoods in merged.items()]
+    return endings, float(expected_reward)
 
 
-def _extensions(
+def _next_moves(
     history: _History, policy: Policy, table: PolicyTable
-) -> Iterator[tuple[_History, list[float]]]:
-    """The history extended by each move that the human could see next, and its reward by type."""
+) -> Iterator[tuple[Situation, _ByType, _ByType]]:
+    """For each move that the human could see next: where it leads, its likelihoods and rewards."""
     situation, types = history.situation, table.game.types
     for human, human_probability in table.human_chances(situation).items():
-        likelihoods_by_move: dict[tuple[str, Situation, float], list[float]]
-        likelihoods_by_move = defaultdict(lambda: [0.0] * len(types))
-        rewards_by_move: dict[tuple[str, Situation, float], list[float]]
-        rewards_by_move = defaultdict(lambda: [0.0] * len(types))
-        for index, robot_type in enumerate(types):
-            if not history.likelihoods[index]:
-                continue
-            actions = _robot_actions(policy, table, situation, robot_type)
-            likelihood = history.likelihoods[index] * human_probability
+        seen: dict[tuple[str, Situation, float], _ByType]
+        seen = defaultdict(lambda: np.zeros((2, len(types))))
+        for index in np.flatnonzero(history.likelihoods):
+            actions = _robot_actions(policy, table, situation, types[index])
             for action in actions:
-                successors = table.successors(situation, human, action, robot_type)
-                for probability, reward, arrival in successors:
+                likelihood = history.likelihoods[index] * human_probability / len(actions)
+                for chance, reward, arrival in table.successors(
+                    situation, human, action, types[index]
+                ):
                     # Rewards that depend on the type are not shown during the game.
-                    move = action, arrival, 0.0 if table.game.has_own_goals else reward
-                    rewards_by_move[move][index] = reward
-                    likelihoods_by_move[move][index] += likelihood * probability / len(actions)
-        for move, likelihoods in likelihoods_by_move.items():
-            if any(likelihoods):
-                yield _History(move[1], likelihoods), rewards_by_move[move]
+                    shown_reward = 0.0 if table.game.has_own_goals else reward
+                    likelihoods, rewards = seen[action, arrival, shown_reward]
+                    likelihoods[index] += likelihood * chance
+                    rewards[index] = reward
+        for (_, arrival, _), (likelihoods, rewards) in seen.items():
+            if likelihoods.any():
+                yield arrival, likelihoods, rewards
 
 
 def _robot_actions(
@@ -196,56 +199,18 @@ def _robot_actions(
     return [action for action in scripted if action in legal]
 
 
-def _merged(histories: Sequence[_History]) -> list[_History]:
-    """Add up the histories that reach the same situation and say the same about the type."""
-    merged: dict[tuple[Situation, tuple[float, ...]], list[float]] = {}
-    for situation, likelihoods in histories:
-        total = sum(likelihoods)
-        posterior = tuple(round(value / total, _POSTERIOR_DECIMALS) for value in likelihoods)
-        sums = merged.setdefault((situation, posterior), [0.0] * len(likelihoods))
-        for index, value in enumerate(likelihoods):
-            sums[index] += value
-    return [_History(situation, sums) for (situation, _), sums in merged.items()]
-
-
-def _expected(history: _History, game: Game, by_type: Sequence[float]) -> float:
-    """A history's share of the expectation of a value that is given for each type."""
-    return math.fsum(map(math.prod, zip(game.prior, history.likelihoods, by_type, strict=True)))
-
-
-def _prior_of_played_types(endings: Sequence[_History], game: Game) -> dict[int, float]:
-    """The prior by type index, without types that cannot follow a script and so are not played."""
-    played = {
-        index: prior
-        for index, prior in enumerate(game.prior)
-        if math.fsum(ending.likelihoods[index] for ending in endings) > 1 - _TOLERANCE
-    }
-    total = math.fsum(played.values()) or 1
-    return {index: prior / total for index, prior in played.items()}
-
-
-def _final_beliefs_match(
-    endings: Sequence[_History], prior: Mapping[int, float], game: Game
-) -> bool:
-    """Whether every type leaves the model human with the same distribution of final beliefs."""
-    is_bayesian = game.human.model is HumanModel.BAYESIAN
-    types = [index for index, probability in prior.items() if probability or not is_bayesian]
-    by_belief: dict[tuple[float, ...], dict[int, float]]
-    by_belief = defaultdict(lambda: dict.fromkeys(types, 0.0))
+def _final_beliefs_match(endings: Sequence[_History], counts: NDArray[np.bool_]) -> bool:
+    """Whether each type that `counts` leaves the same distribution of the human's final beliefs."""
+    by_belief: dict[tuple[float, ...], _ByType] = {}
     for situation, likelihoods in endings:
-        for index in types:
-            by_belief[situation.belief][index] += likelihoods[index]
-    spreads = (max(by_type.values()) - min(by_type.values()) for by_type in by_belief.values())
-    return all(spread < _TOLERANCE for spread in spreads)
+        by_belief[situation.belief] = by_belief.get(situation.belief, 0) + likelihoods[counts]
+    return all(np.ptp(by_type) < _TOLERANCE for by_type in by_belief.values())
 
 
-def _mutual_information(endings: Sequence[_History], prior: Mapping[int, float]) -> float:
-    """Between the robot's type and the history, in bits."""
-    bits = 0.0
-    for _, likelihoods in endings:
-        joint = {index: probability * likelihoods[index] for index, probability in prior.items()}
-        marginal = math.fsum(joint.values())
-        bits += math.fsum(
-            mass * math.log2(likelihoods[index] / marginal) for index, mass in joint.items() if mass
-        )
+def _mutual_information(likelihoods: _ByType, prior: _ByType) -> float:
+    """Between the robot's type and the history, in bits. `likelihoods` has a row per history."""
+    joint = likelihoods * prior
+    history, robot_type = np.nonzero(joint)
+    ratios = likelihoods[history, robot_type] / joint.sum(axis=1)[history]
+    bits = math.fsum(joint[history, robot_type] * np.log2(ratios))
     return bits if bits > _TOLERANCE else 0.0

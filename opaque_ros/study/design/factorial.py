@@ -21,8 +21,9 @@ from opaque_ros.study.protocol.factors import (
     When,
 )
 from opaque_ros.study.protocol.hypotheses import Hypothesis
-from opaque_ros.study.protocol.presets import Layout, policies_of, preset_of
-from opaque_ros.study.protocol.schema import Protocol, at_key
+from opaque_ros.study.protocol.names import at_key, respelt
+from opaque_ros.study.protocol.reading import Layout, policies_of, preset_of
+from opaque_ros.study.protocol.schema import Protocol
 
 BLOCK_ORDERS = (Order.BLOCKED, Order.BY_GROUP)
 """The orders of the factors that have one level throughout a block."""
@@ -78,11 +79,8 @@ class Design:
 
     def ordered(self, order: Order) -> list[str]:
         """The names of the within-participants factors that have this order."""
-        return [
-            name
-            for name, factor in self.all_factors.items()
-            if factor.order is order and not factor.between
-        ]
+        within = (name for name, factor in self.all_factors.items() if not factor.between)
+        return [name for name in within if self.all_factors[name].order is order]
 
     def constant_at(self, when: When) -> list[str]:
         """The factors that have a single level for a form that is shown at this point."""
@@ -173,7 +171,7 @@ def _with_levels(factor: Factor, possible: tuple[str, ...]) -> Factor:
             f"a factor is one of {', '.join(GAME_FACTORS)}, or else has `texts`, one for each level"
         )
     levels = tuple(choose(level, possible, "level") for level in factor.levels) or possible
-    texts = {choose(level, levels, "level in texts"): text for level, text in factor.texts.items()}
+    texts = respelt(factor.texts, lambda level: choose(level, levels, "level in texts"))
     for level in levels:
         if levels.count(level) > 1:
             raise InputError(f"levels: {level!r} is given twice")
@@ -205,9 +203,8 @@ def _resolved_form(spec: FormSpec, protocol: Protocol, design: Design) -> FormSp
         raise InputError(f"when: this study has no games; choose from {choices}")
     if spec.when is When.AFTER_PAIR and not design.ordered(Order.PAIRED):
         raise InputError("when: after_pair needs a factor with `order: paired`")
-    only = {}
-    for spelling, levels in spec.only.items():
-        name = choose(spelling, design.all_factors, "factor in only")
+    only = respelt(spec.only, lambda key: choose(key, design.all_factors, "factor in only"))
+    for name, levels in only.items():
         if name not in design.constant_at(spec.when):
             raise InputError(
                 f"only: {name} has no one level at {spec.when.value}; make it blocked or between"

@@ -1,21 +1,19 @@
 """Turn a protocol file into a plan: solve its games, and check all that it says."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from opaque_ros.critical import load_briefing
 from opaque_ros.errors import InputError
 from opaque_ros.io.resources import find_config, shipped_path
-from opaque_ros.study.design.checks import check_design, with_checked_names
+from opaque_ros.study.design.checks import check_design, with_checked_hypotheses, with_checked_names
 from opaque_ros.study.design.conditions import check_condition
 from opaque_ros.study.design.factorial import lengths_of
-from opaque_ros.study.design.hypothesis_checks import with_checked_hypotheses
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.scripts import with_checked_scripts
-from opaque_ros.study.design.tables import Tables, games_of, tables_of
+from opaque_ros.study.design.policies import tables_of, with_checked_scripts
 from opaque_ros.study.protocol.markup import load_pictures
+from opaque_ros.study.protocol.names import at_key
 from opaque_ros.study.protocol.reading import read_protocol, with_required_verdicts
-from opaque_ros.study.protocol.schema import Protocol, at_key
+from opaque_ros.study.protocol.schema import Protocol
 
 _EARLIER_BRIEFINGS = ("better", "worse")
 """The shipped `trust` protocol once showed these. A study that began so keeps its stored plan."""
@@ -36,17 +34,26 @@ def load_plan(name: str, running: Plan | None = None) -> Plan:
     protocol, folder = read_protocol(path), path.parent
     with at_key(str(path)):
         if running:
-            protocol = _with_requirements_of(running.protocol, protocol)
-            if folder == shipped_path("config", "protocols"):
-                if protocol.briefings and running.protocol.briefings == _EARLIER_BRIEFINGS:
-                    return running
-                protocol = _without_later_additions(running.protocol, protocol)
-        tables = _solved_or_stored_tables(protocol, folder, running)
+            is_shipped = folder == shipped_path("config", "protocols")
+            if (
+                is_shipped
+                and protocol.briefings
+                and running.protocol.briefings == _EARLIER_BRIEFINGS
+            ):
+                return running
+            protocol = _as_it_began(protocol, running.protocol, is_shipped)
+        try:
+            tables = tables_of(protocol, folder)  # Solved afresh, so that an edit is noticed.
+        except InputError:
+            if running is None or _table_sources(protocol) != _table_sources(running.protocol):
+                raise
+            tables = running.tables  # Its game can no longer be solved.
         briefings = tuple(
             load_briefing(find_config(file, "briefing", folder, ".json"))
             for file in protocol.briefings
         )
-        design, games = Plan(protocol, tables).design, games_of(tables)
+        unchecked = Plan(protocol, tables)
+        design, games = unchecked.design, unchecked.games
         protocol = with_checked_scripts(protocol, design, tables)
         protocol = with_checked_names(protocol, games, briefings)
         check_design(protocol, design, games)
@@ -58,31 +65,18 @@ def load_plan(name: str, running: Plan | None = None) -> Plan:
         return plan
 
 
-def _with_requirements_of(running: Protocol, protocol: Protocol) -> Protocol:
-    """Keep the `require` keys with which a study began, as they are checked only at its start."""
-    if set(protocol.policies) != set(running.policies):
-        return protocol
-    verdicts = {name: policy.require for name, policy in running.policies.items()}
-    return with_required_verdicts(replace(protocol, require=running.require), verdicts)
+def _as_it_began(protocol: Protocol, running: Protocol, is_shipped: bool) -> Protocol:
+    """Keep a study's `require` keys, which count only at its start.
 
-
-def _without_later_additions(running: Protocol, shipped: Protocol) -> Protocol:
-    """A study that began with no hypotheses gains none when an upgrade gives its protocol some."""
-    hypotheses = shipped.hypotheses if running.hypotheses else {}
-    return replace(shipped, hypotheses=hypotheses, sample=running.sample and shipped.sample)
-
-
-def _solved_or_stored_tables(protocol: Protocol, folder: Path, running: Plan | None) -> Tables:
-    """Solve afresh, so that an edited game is noticed.
-
-    If a running study's game can no longer be solved, it keeps its stored tables.
+    One that began with no hypotheses gains none when an upgrade gives its shipped protocol some.
     """
-    try:
-        return tables_of(protocol, folder)
-    except InputError:
-        if running is None or _table_sources(protocol) != _table_sources(running.protocol):
-            raise
-        return running.tables
+    if set(protocol.policies) == set(running.policies):
+        verdicts = {name: policy.require for name, policy in running.policies.items()}
+        protocol = with_required_verdicts(replace(protocol, require=running.require), verdicts)
+    if not is_shipped:
+        return protocol
+    hypotheses = protocol.hypotheses if running.hypotheses else {}
+    return replace(protocol, hypotheses=hypotheses, sample=running.sample and protocol.sample)
 
 
 def _table_sources(protocol: Protocol) -> object:

@@ -1,5 +1,6 @@
 """What a study measures, and in which conditions. Both follow from its plan, before any data."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,13 +9,18 @@ from typing import Literal
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.factorial import Design
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.schedule import count_groups, group_of, williams_rows
+from opaque_ros.study.design.schedule import first_seats
 from opaque_ros.study.design.steps import Form, Levels, Play
 from opaque_ros.study.protocol.factors import POLICY, ROBOT_TYPE, Order, Purpose, When
 from opaque_ros.study.protocol.markup import describe_anchors, plain_text
 from opaque_ros.study.protocol.names import as_title, claim_name, natural_sort
-from opaque_ros.study.protocol.questions import DEFAULT_POINTS, ProbeKind, Question
-from opaque_ros.study.protocol.scales import RatingScale, ScoreMethod
+from opaque_ros.study.protocol.questions import (
+    DEFAULT_POINTS,
+    ProbeKind,
+    Question,
+    RatingScale,
+    ScoreMethod,
+)
 from opaque_ros.study.protocol.schema import Margins
 
 # Factors that come from when a question is asked. The space keeps them apart from a protocol's.
@@ -70,60 +76,41 @@ class MeasureSpec:
 
 def built_in_measures(margins: Margins, chance: float) -> dict[str, MeasureSpec]:
     """The measures that no form defines. `chance` is that of guessing the robot's type."""
-    share = MeasureSpec("", "", values="binary", bounds=(0, 1))
-    rating = MeasureSpec("", "", values="rating", bounds=(1, 7), margin=margins.preference)
-    number = MeasureSpec("", "")
+    share = functools.partial(MeasureSpec, values="binary", bounds=(0, 1))
+    rating = functools.partial(
+        MeasureSpec, values="rating", bounds=(1, 7), margin=margins.preference
+    )
+    scaled = "The reward from 0, the lowest score that a game's rules allow, to 1, the highest."
+    guess = "The share of guesses that named the robot's true type."
+    pair = "A pair's rating, from 1 for the transparent robot to 7 for the opaque."
+    alike = "The steps at which both policies act alike, given a game's human moves and type."
     control = "The share of the {} query states in which the participant would take control."
-    measures = {
-        "reward": (number, "Reward", "A game's points."),
-        "reward_scaled": (
-            replace(number, bounds=(0, 1), margin=margins.reward),
-            "Scaled reward",
-            "The reward from 0, the lowest score that a game's rules allow, to 1, the highest.",
-        ),
-        "correct_guess": (
-            replace(share, neutral=chance),
-            "Accuracy of guesses",
-            "The share of guesses that named the robot's true type.",
-        ),
-        PAIR_PREFERENCE: (
-            replace(rating, neutral=4),
-            "Preference for the opaque robot",
-            "A pair's rating, from 1 for the transparent robot to 7 for the opaque.",
-        ),
-        "preference": (rating, "Preference", "A drive's rating, from 1 to 7."),
-        "steps_alike": (
-            number,
-            "Number of matching steps",
-            "The steps at which both policies act alike, given a game's human moves and type.",
-        ),
-        "move_seconds": (number, "Time per move", "The median seconds of a game's human moves."),
-        "take_control": (share, "Rate of taking control", control.format("critical")),
-        "take_control_ordinary": (
-            share,
-            "Rate of taking control in ordinary states",
-            control.format("ordinary"),
-        ),
-        "judged_critical": (
-            share,
-            "Share of states judged critical",
-            "The share of the query states that a participant called critical, before meeting "
-            "either policy. An effect of the exposure is a difference that the groups began with.",
-        ),
-    }
-    return {
-        name: replace(base, name=name, title=title, description=description)
-        for name, (base, title, description) in measures.items()
-    }
+    ordinary = control.format("ordinary")
+    judged = (
+        "The share of the query states that a participant called critical, before meeting "
+        "either policy. An effect of the exposure is a difference that the groups began with."
+    )
+    specs = (
+        MeasureSpec("reward", "Reward", "A game's points."),
+        MeasureSpec("reward_scaled", "Scaled reward", scaled, bounds=(0, 1), margin=margins.reward),
+        share("correct_guess", "Accuracy of guesses", guess, neutral=chance),
+        rating(PAIR_PREFERENCE, "Preference for the opaque robot", pair, neutral=4),
+        rating("preference", "Preference", "A drive's rating, from 1 to 7."),
+        MeasureSpec("steps_alike", "Number of matching steps", alike),
+        MeasureSpec("move_seconds", "Time per move", "The median seconds of a game's human moves."),
+        share("take_control", "Rate of taking control", control.format("critical")),
+        share("take_control_ordinary", "Rate of taking control in ordinary states", ordinary),
+        share("judged_critical", "Share of states judged critical", judged),
+    )
+    return {spec.name: spec for spec in specs}
 
 
 def measures_of(plan: Plan) -> dict[str, MeasureSpec]:
     """Every measure of a study by name: those that are built in, then questions, then scales."""
     design, titles = plan.design, plan.protocol.titles
-    seats = range(williams_rows(count_groups(design)))
-    seat_of_group = {tuple(group_of(design, seat).items()): seat for seat in reversed(seats)}
-    agendas = [agenda(plan, seat) for seat in sorted(seat_of_group.values())]
-    chance = 1 / max((len(plan.game(variant).types) for variant in plan.tables), default=1)
+    seat_of_group = first_seats(design)
+    agendas = [agenda(plan, seat) for seat in seat_of_group.values()]
+    chance = 1 / max((len(game.types) for game in plan.games), default=1)
 
     built_in = built_in_measures(plan.protocol.margins, chance)
     specs = [
@@ -136,12 +123,8 @@ def measures_of(plan: Plan) -> dict[str, MeasureSpec]:
         # A name such as trust1 tells a reader less than the question's wording does.
         is_cryptic = spec.title and any(map(str.isdigit, name))
         specs.append(replace(spec, name=name, title=spec.title if is_cryptic else as_title(name)))
-    return {
-        spec.name: replace(
-            spec, title=titles.get(spec.name, spec.title), factors=_varying_factors(spec, design)
-        )
-        for spec in specs
-    }
+    titled = (replace(spec, title=titles.get(spec.name, spec.title)) for spec in specs)
+    return {spec.name: replace(spec, factors=_varying_factors(spec, design)) for spec in titled}
 
 
 def analysed_measures(plan: Plan) -> dict[str, MeasureSpec]:
@@ -204,12 +187,17 @@ def _form_measures(
     """A scale that is asked under different sets of factors is a measure for each set."""
     conditions: dict[str, dict[frozenset[str], dict[Levels, None]]]
     conditions = defaultdict(lambda: defaultdict(dict))
-    for form, games in _measured_forms(agendas):
-        levels = form_levels(form, games, plan.design)
-        for question in form.questions:
-            is_scored = question.part_of or question.is_scored
-            if is_scored and (true_type(form, games) or not question.probe):
-                conditions[question.part_of or question.id][frozenset(dict(levels))][levels] = None
+    for steps in agendas:
+        plays = {step.number: step for step in steps if isinstance(step, Play)}
+        forms = (
+            form for step in steps for form in (step.probes if isinstance(step, Play) else [step])
+        )
+        for form in (form for form in forms if form.purpose in MEASURED_FORMS):
+            games = [plays[number] for number in form.about if number in plays]
+            levels = form_levels(form, games, plan.design)
+            for item in form.questions:
+                if (item.part_of or item.is_scored) and (true_type(form, games) or not item.probe):
+                    conditions[item.part_of or item.id][frozenset(dict(levels))][levels] = None
 
     protocol = plan.protocol
     specs = [
@@ -222,15 +210,6 @@ def _form_measures(
         for taken_in in map(tuple, conditions[spec.name].values()):
             suffix = f"_{dict(taken_in[0])[WHEN_ASKED]}" if len(conditions[spec.name]) > 1 else ""
             yield replace(spec, name=spec.name + suffix, source=spec.name, conditions=taken_in)
-
-
-def _measured_forms(agendas: Sequence[Sequence[Form | Play]]) -> Iterator[tuple[Form, list[Play]]]:
-    for steps in agendas:
-        plays = {step.number: step for step in steps if isinstance(step, Play)}
-        for step in steps:
-            for form in step.probes if isinstance(step, Play) else (step,):
-                if form.purpose in MEASURED_FORMS:
-                    yield form, [plays[number] for number in form.about if number in plays]
 
 
 def _question_measure(question: Question, margins: Margins, chance: float) -> MeasureSpec:
@@ -251,8 +230,7 @@ def _question_measure(question: Question, margins: Margins, chance: float) -> Me
 
 
 def _scale_measure(name: str, scale: RatingScale, margins: Margins) -> MeasureSpec:
-    items = [item for item in scale.items if not item.expect]
-    low, high = scale.numbers or (1, scale.points)
+    items, (low, high) = scale.scored_items, scale.numbers or (1, scale.points)
     count = len(items) if scale.score is ScoreMethod.SUM else 1
     description = f"The {scale.score.value} of the scale's {len(items)} items. {scale.source}"
     spec = MeasureSpec(name, "", description.strip(), bounds=(count * low, count * high))

@@ -1,27 +1,23 @@
 """A protocol together with the policy tables, briefings and pictures that it runs with."""
 
 import functools
-import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from opaque_ros.critical import Briefing
 from opaque_ros.games import Game
-from opaque_ros.solver import PolicyTable
+from opaque_ros.solver import PolicyTable, Situation
 from opaque_ros.study.design.conditions import MeasuredCondition, measure_condition
 from opaque_ros.study.design.factorial import Design, design_of, variants_of
-from opaque_ros.study.design.scripts import practice_of, practice_road
+from opaque_ros.study.design.policies import Tables, any_table, practice_of, practice_road
 from opaque_ros.study.design.steps import Play
-from opaque_ros.study.design.tables import Tables, any_table
 from opaque_ros.study.protocol.factors import POLICY, Policy, PolicyKind, Verdict
 from opaque_ros.study.protocol.schema import Protocol, Task
 from opaque_ros.trial.game_in_play import GameInPlay, Move
 
 _CACHED_GAMES = 65_536
-
-Beliefs = tuple[dict[str, float], ...]
-"""The probability of each robot type, before each move of a game and after its last."""
+"""Many participants play the same game move for move."""
 
 
 @dataclass(frozen=True)
@@ -63,18 +59,16 @@ class Plan:
         """Each policy that participants meet, measured in each game that they play."""
         measured = []
         for task in self.design.types:
-            variants = self.variants_of(task)
-            names = [
-                name for name in self.tables[variants[0]] if name in self.design.levels(POLICY)
-            ]
-            for variant, name in itertools.product(variants, names):
-                policy, table = self.design.policies[name], self.tables[variant][name]
-                # A file that must be fully opaque was checked for edits when it was loaded.
-                is_verified = policy.require is Verdict.FULLY_OPAQUE
-                is_as_solved = is_verified or not self.files_of(task, policy)
-                measured.append(
-                    measure_condition(name, variant, policy, table, is_as_solved=is_as_solved)
-                )
+            for variant in self.variants_of(task):
+                for name, table in self.tables[variant].items():
+                    policy = self.design.policies[name]
+                    # A file that must be fully opaque was checked for edits when it was loaded.
+                    is_verified = policy.require is Verdict.FULLY_OPAQUE
+                    is_as_solved = is_verified or not self.files_of(task, policy)
+                    if name in self.design.levels(POLICY):
+                        measured.append(
+                            measure_condition(name, variant, policy, table, is_as_solved)
+                        )
         return tuple(measured)
 
     @property
@@ -90,6 +84,11 @@ class Plan:
         if len(set(titles)) < len(titles):
             titles = [f"{number}: {file}" for number, file in enumerate(files, 1)]
         return dict(zip(self.briefings_by_policy, titles, strict=True))
+
+    @functools.cached_property
+    def games(self) -> list[Game]:
+        """The game of each variant."""
+        return list(map(self.game, self.tables))
 
     def variants_of(self, task: str) -> list[str]:
         """The keys of a task in `tables`, one for each length."""
@@ -120,34 +119,34 @@ class Plan:
             return Task("practice", scene="passing", text=self.protocol.texts.practice)
         return self.protocol.tasks[play.task]
 
-    def begin(self, play: Play) -> GameInPlay:
-        """The game before its first move."""
-        return GameInPlay.begin(self.table(play), play.robot_type, play.script, play.robot_seed)
+    def begin(self, play: Play, moves: Sequence[Move] = ()) -> GameInPlay:
+        """The game before its first move, or else after these."""
+        start = GameInPlay.begin(self.table(play), play.robot_type, play.script, play.robot_seed)
+        return start.replaying(moves)
 
-    def beliefs(self, play: Play, moves: Sequence[Move]) -> Beliefs:
-        """What the game's human model believes along these moves."""
-        return self._cached_beliefs(self.table(play), tuple(moves))
+    def trail(self, play: Play, moves: Sequence[Move]) -> tuple[Situation, ...]:
+        """The state and the model human's belief before each of these moves, and after the last."""
+        return _trail(self.table(play), tuple(moves))
 
     def placeholder_values(self, condition: Mapping[str, str]) -> dict[str, str]:
         """What replaces each factor's {name} in a text that is shown in this condition."""
         factors, words = self.design.all_factors, self.protocol.wording
-        levels = {
-            name: factor.levels[0] for name, factor in factors.items() if len(factor.levels) == 1
-        }
-        levels.update(condition)
+        constant = (name for name in factors if name not in self.design.factors)
+        levels = {name: factors[name].levels[0] for name in constant} | dict(condition)
         return {
             name: factors[name].texts.get(level, words.display_name(level))
             for name, level in levels.items()
         }
 
-    @functools.cached_property
-    def _cached_beliefs(self) -> Callable[[PolicyTable, tuple[Move, ...]], Beliefs]:
-        """Many participants play the same game move for move."""
-        return functools.lru_cache(_CACHED_GAMES)(_beliefs)
+
+@functools.lru_cache(maxsize=_CACHED_GAMES)
+def _trail(table: PolicyTable, moves: tuple[Move, ...]) -> tuple[Situation, ...]:
+    # Replayed moves lead to the same situations whatever the robot's true type is.
+    return GameInPlay.begin(table, table.game.types[0]).replaying(moves).trail
 
 
 def steps_alike(
-    plan: Plan, variant: str, policy: str, robot_type: str, moves: Sequence[Move]
+    plan: Plan, variant: str, policy: str, robot_type: str, moves: tuple[Move, ...]
 ) -> int:
     """Count the steps at which all policies act alike, given this game's human moves and type.
 
@@ -155,11 +154,8 @@ def steps_alike(
     human's move would not be legal.
     """
     games = [GameInPlay.begin(table, robot_type) for table in plan.tables[variant].values()]
-    real_situations = (
-        GameInPlay.begin(plan.tables[variant][policy], robot_type).replaying(moves).trail
-    )
     count = 0
-    for move, real in zip(moves, real_situations, strict=False):
+    for move, real in zip(moves, _trail(plan.tables[variant][policy], moves), strict=False):
         if not all(move.human in game.human_actions for game in games):
             break
         if len({game.proposed for game in games}) == 1:
@@ -170,10 +166,3 @@ def steps_alike(
             else:
                 games[index] = game.after(move.human, game.proposed)
     return count
-
-
-def _beliefs(table: PolicyTable, moves: tuple[Move, ...]) -> Beliefs:
-    types = table.game.types
-    # Replayed moves lead to the same beliefs whatever the robot's true type is.
-    situations = GameInPlay.begin(table, types[0]).replaying(moves).trail
-    return tuple(dict(zip(types, situation.belief, strict=True)) for situation in situations)

@@ -11,10 +11,10 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from opaque_ros.study.design.factorial import BLOCK_ORDERS, Design
+from opaque_ros.study.design.steps import Levels
 from opaque_ros.study.protocol.factors import ROBOT_TYPE, TASK, Order
 
 T = TypeVar("T")
@@ -27,19 +27,13 @@ Condition = dict[str, str]
 """A level for each of some factors."""
 Run = tuple[Condition, ...]
 """Games that stay together when a block is ordered: a single game, or a pair."""
+
+
 PositionCounts = dict[tuple[str, ...], Counter[int]]
 """For each combination of some factors' levels, how often it comes in each position, from 1."""
 
 
-class _SeatGroup(NamedTuple):
-    """The levels of the between factors, and the order of the levels of a `by_group` factor."""
-
-    levels: Condition
-    block_order: tuple[Condition, ...]
-
-
-@dataclass(frozen=True)
-class Balance:
+class Balance(NamedTuple):
     """How even the first seats of a schedule are.
 
     Attributes:
@@ -50,25 +44,24 @@ class Balance:
     """
 
     blocked: tuple[str, ...]
-    groups: Counter[tuple[str, ...]] = field(default_factory=Counter)
-    blocks: PositionCounts = field(default_factory=lambda: defaultdict(Counter))
-    games: PositionCounts = field(default_factory=lambda: defaultdict(Counter))
+    groups: Counter[tuple[str, ...]]
+    blocks: PositionCounts
+    games: PositionCounts
 
 
 def group_of(design: Design, seat: int) -> Condition:
     """The seat's level of each between-participants factor."""
-    group, _ = _assign_group(design, seat)
-    return group.levels
+    return _assign_group(design, seat)[0]
 
 
 def blocks_of(design: Design, seat: int) -> list[list[Run]]:
     """All the games of a seat, block by block. Orders are counterbalanced within each group."""
-    group, rank = _assign_group(design, seat)
-    blocked_cells = _cells(design, design.ordered(Order.BLOCKED), group.levels)
+    group, block_order, rank = _assign_group(design, seat)
+    blocked_cells = _cells(design, design.ordered(Order.BLOCKED), group)
     blocks = []
-    for by_group in group.block_order:
+    for by_group in block_order:
         for blocked in _order(blocked_cells, rank, design.seed):
-            runs = _runs(design, group.levels | by_group | blocked)
+            runs = _runs(design, group | by_group | blocked)
             block = []
             for repeat in range(design.repeats):
                 seed = (design.seed, *by_group.values(), *blocked.values(), repeat)
@@ -97,10 +90,18 @@ def is_randomised(design: Design) -> bool:
     return max(_order_lengths(design)) > _MAX_COUNTERBALANCED
 
 
+def first_seats(design: Design) -> dict[Levels, int]:
+    """The lowest seat at each combination of the between factors' levels."""
+    seats: dict[Levels, int] = {}
+    for seat in range(williams_rows(count_groups(design))):
+        seats.setdefault(tuple(group_of(design, seat).items()), seat)
+    return seats
+
+
 def balance_of(design: Design, seats: int) -> Balance:
     """Count the groups and the positions over the first `seats`."""
     blocked = tuple(name for name in design.within if design.factors[name].order in BLOCK_ORDERS)
-    balance = Balance(blocked)
+    balance = Balance(blocked, Counter(), defaultdict(Counter), defaultdict(Counter))
     for seat in range(seats):
         balance.groups[_levels(group_of(design, seat), design.between)] += 1
         for block_position, runs in enumerate(blocks_of(design, seat), 1):
@@ -110,6 +111,10 @@ def balance_of(design: Design, seats: int) -> Balance:
             for index, condition in enumerate(games):
                 balance.games[_levels(condition, design.within)][index % games_per_repeat + 1] += 1
     return balance
+
+
+def _levels(condition: Condition, factors: Collection[str]) -> tuple[str, ...]:
+    return tuple(condition[name] for name in factors)
 
 
 def williams_rows(conditions: int) -> int:
@@ -125,24 +130,20 @@ def balanced_order(conditions: Sequence[T], seat: int, seed: object) -> list[T]:
     return [conditions[index] for index in _williams(len(conditions), f"{seed}/{square}")[row]]
 
 
-def _assign_group(design: Design, seat: int) -> tuple[_SeatGroup, int]:
-    """The seat's group, and its rank among the seats of that group."""
+def _assign_group(design: Design, seat: int) -> tuple[Condition, Sequence[Condition], int]:
+    """The seat's between levels, its order of a `by_group` factor, and its rank in that group."""
     block_orders = [
         tuple({name: level} for level in order)
         for name in design.ordered(Order.BY_GROUP)
         for order in itertools.permutations(design.levels(name))
     ]
     between = [name for name, factor in design.all_factors.items() if factor.between]
-    groups = [
-        _SeatGroup(levels, order)
-        for levels in _cells(design, between, {})
-        for order in block_orders or [({},)]
-    ]
+    groups = list(itertools.product(_cells(design, between, {}), block_orders or [({},)]))
     # The first column of a Williams design has every group equally often.
     square, row = divmod(seat, williams_rows(len(groups)))
     column = [order[0] for order in _williams(len(groups), f"{design.seed}/{square}")]
     rank = square * len(column) // len(groups) + column[:row].count(column[row])
-    return groups[column[row]], rank
+    return *groups[column[row]], rank
 
 
 def _runs(design: Design, block_levels: Condition) -> list[Run]:
@@ -194,7 +195,3 @@ def _williams(count: int, seed: str) -> list[list[int]]:
 def _shuffled(items: Sequence[T], rng: random.Random) -> list[T]:
     # Python keeps the sequence of `random` the same across versions, but not that of `shuffle`.
     return sorted(items, key=lambda _: rng.random())
-
-
-def _levels(condition: Condition, factors: Collection[str]) -> tuple[str, ...]:
-    return tuple(condition[name] for name in factors)

@@ -84,12 +84,8 @@ class Play:
     @property
     def condition_labels(self) -> list[str]:
         """The policy, the robot type, and then such as "length 6" for each factor but the task."""
-        others = [
-            f"{name} {level}"
-            for name, level in self.levels
-            if name not in (TASK, POLICY, ROBOT_TYPE)
-        ]
-        return [self.algorithm, self.robot_type, *others]
+        others = (pair for pair in self.levels if pair[0] not in (TASK, POLICY, ROBOT_TYPE))
+        return [self.algorithm, self.robot_type, *map(" ".join, others)]
 
 
 Step = Form | Play

@@ -83,7 +83,7 @@ class BoardView:
 
 
 def road_view(plan: Plan, play: Play, moves: Sequence[Move]) -> RoadView:
-    played, task = plan.begin(play).replaying(moves), plan.task(play)
+    played, task = plan.begin(play, moves), plan.task(play)
     game = cast(GridGame, played.table.game)
     return RoadView(
         scene=task.scene,
@@ -98,7 +98,7 @@ def road_view(plan: Plan, play: Play, moves: Sequence[Move]) -> RoadView:
 
 
 def board_view(plan: Plan, play: Play, moves: Sequence[Move]) -> BoardView:
-    played, words = plan.begin(play).replaying(moves), plan.protocol.wording
+    played, words = plan.begin(play, moves), plan.protocol.wording
     game = played.table.game
     states = [situation.state for situation in played.trail]
     # Any other subclass has rules that a drawing of blocks would not show.

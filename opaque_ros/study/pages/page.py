@@ -1,32 +1,96 @@
-"""Build the page that a participant is due to see.
+"""Build the page that a participant is due to see, with its language, formatting and pictures.
 
 A page never names the condition, and depends on it only through what they have already seen.
 """
 
 import functools
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 from opaque_ros.games import TowerGame
 from opaque_ros.io.records import stored_as
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import CaptionedPicture, Form, Play, Step
-from opaque_ros.study.design.tables import games_of
 from opaque_ros.study.pages.game_views import BoardView, RoadView, board_view, road_view
-from opaque_ros.study.pages.text import PageText, page_text_for, picture_url
 from opaque_ros.study.protocol.factors import LENGTH, TASK, Purpose, When
+from opaque_ros.study.protocol.markup import Span, parse_markdown, walk
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.schema import Completion
 from opaque_ros.study.protocol.words import fill_placeholders
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.trial.game_in_play import Move
 
-_CACHED_QUESTIONS = 4096
+_CACHE_SIZE = 4096
+_PICTURE_KEY_LENGTH = 16
 _TICKET_LENGTH = 12
 _TITLED_BESIDE_GAME = (When.BETWEEN_MOVES, When.AFTER_GAME)
 _SHOWN_BESIDE_GAME = (Purpose.PRACTISED, Purpose.GUESS, Purpose.PREFERENCE, *_TITLED_BESIDE_GAME)
 _SHOWN_WITH_SCORE_AT_BENCH = (Purpose.GUESS, When.AFTER_GAME)
+
+
+@dataclass(frozen=True)
+class PageText:
+    """How a page words and formats its text.
+
+    Attributes:
+        words: The protocol's replacements for the English interface text.
+        names: What to show for the game's names of moves, types and states.
+        formatted: The parsed Markdown of each text on the page that has any formatting.
+    """
+
+    language: str = "en"
+    words: dict[str, str] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
+    formatted: dict[str, tuple[Span, ...]] = field(default_factory=dict)
+
+
+def page_text_for(
+    plan: Plan, paragraphs: Iterable[str], questions: Iterable[Question], at_bench: bool
+) -> PageText:
+    """The `PageText` of a page that shows these paragraphs and questions."""
+    labels: list[str] = []
+    for question in questions:
+        labels += [question.text, *(question.scale or ()), *question.labels]
+        labels += () if question.probe else question.choices
+    formatted = {}
+    for texts, inline in ((paragraphs, False), (labels, True)):
+        for text in texts:
+            if not _is_plain(text, inline):
+                formatted[text] = _with_picture_urls(parse_markdown(text, inline), plan, at_bench)
+    protocol = plan.protocol
+    return PageText(protocol.language, protocol.words, protocol.names, formatted)
+
+
+def picture_url(plan: Plan, name: str, at_bench: bool) -> str:
+    """A bench's screen is sent the picture itself. Online, it is fetched once by `picture_key`."""
+    picture = plan.pictures.get(name)
+    if picture is None:
+        return name
+    return picture if at_bench else f"pictures/{picture_key(picture)}"
+
+
+@functools.lru_cache(maxsize=_CACHE_SIZE)
+def picture_key(picture: str) -> str:
+    """A hash of a picture's content. Its file name might give the condition away."""
+    return hashlib.sha256(picture.encode()).hexdigest()[:_PICTURE_KEY_LENGTH]
+
+
+@functools.lru_cache(maxsize=_CACHE_SIZE)
+def _is_plain(text: str, inline: bool) -> bool:
+    has_escapes = "\\" in text
+    spans = walk(parse_markdown(text, inline))
+    return not has_escapes and all(span.tag in ("", "p") for span in spans)
+
+
+def _with_picture_urls(spans: Iterable[Span], plan: Plan, at_bench: bool) -> tuple[Span, ...]:
+    resolved = []
+    for span in spans:
+        address = picture_url(plan, span.address, at_bench) if span.tag == "img" else span.address
+        children = _with_picture_urls(span.children, plan, at_bench)
+        resolved.append(replace(span, address=address, children=children))
+    return tuple(resolved)
 
 
 @dataclass(frozen=True)
@@ -92,12 +156,28 @@ def current_page(plan: Plan, participant: Participant, at_bench: bool = False) -
     if step is None:
         earned = sum(participant.payment())
         page = last_page(plan, participant.status, earned, participant.levels, at_bench)
-    elif isinstance(step, Play):
-        page = _game_page(plan, participant, step, at_bench)
     else:
-        page = _question_page(plan, participant, step, at_bench)
-    if _has_just_finished_a_game(participant) and not _is_shown_beside_game(step):
-        page = replace(page, result=_last_result(plan, participant, at_bench))
+        page = replace(
+            form_page(step) if isinstance(step, Form) else Page(playing=True),
+            ticket=page_ticket(participant),
+            progress=participant.progress,
+            instructions=_instructions_read(participant),
+        )
+    if isinstance(step, Form):
+        page = _with_form(page, plan, participant, step, at_bench)
+    elif step:
+        page = replace(page, title=game_title(plan, participant, step))
+        page = page if at_bench else _with_game(page, plan, participant, step, participant.moves)
+
+    is_between_steps = (
+        participant.status in (Status.ACTIVE, Status.FINISHED) and not participant.moves
+    )
+    moves = participant.results[-1].moves if participant.results else ()
+    if is_between_steps and moves and not _is_shown_beside_game(step):
+        play = cast(Play, participant.agenda[len(participant.results) - 1])
+        views = Page() if at_bench else _with_game(Page(), plan, participant, play, moves)
+        title = game_title(plan, participant, play)
+        page = replace(page, result=FinishedGame(title, play.number, views.drive, views.board))
     return localised(plan, page, at_bench)
 
 
@@ -175,7 +255,7 @@ def game_title(plan: Plan, participant: Participant, play: Play) -> str:
     """Such as "Tower 3 of 8", which tells nothing of the condition."""
     if plan.task(play).scene:
         noun = "drive"
-    elif all(isinstance(game, TowerGame) for game in games_of(plan.tables)):
+    elif all(isinstance(game, TowerGame) for game in plan.games):
         noun = "tower"
     else:
         noun = "game"
@@ -185,50 +265,28 @@ def game_title(plan: Plan, participant: Participant, play: Play) -> str:
     return say(f"title_{noun}", number=play.number, count=participant.game_count)
 
 
-def _game_page(plan: Plan, participant: Participant, play: Play, at_bench: bool) -> Page:
-    page = Page(
-        ticket=page_ticket(participant),
-        title=game_title(plan, participant, play),
-        progress=participant.progress,
-        playing=True,
-        instructions=_instructions_read(participant),
-    )
-    return page if at_bench else _with_game(page, plan, participant, play, participant.moves)
-
-
-def _question_page(plan: Plan, participant: Participant, form: Form, at_bench: bool) -> Page:
-    notice = ""
+def _with_form(
+    page: Page, plan: Plan, participant: Participant, form: Form, at_bench: bool
+) -> Page:
+    page = replace(page, probing=bool(participant.play), abilities=_abilities(plan, form))
+    if page.instructions == form.text:
+        page = replace(page, instructions="")
     if participant.wrong_tries:
         values = plan.placeholder_values(participant.levels)
-        notice = fill_placeholders(plan.protocol.texts.try_again, values)
-    instructions = _instructions_read(participant)
-    page = replace(
-        form_page(form),
-        ticket=page_ticket(participant),
-        progress=participant.progress,
-        notice=notice,
-        probing=bool(participant.play),
-        abilities=_abilities(plan, form),
-        instructions="" if instructions == form.text else instructions,
-    )
-    if _is_shown_beside_game(form):
-        return _beside_game(page, plan, participant, form.purpose, at_bench)
-    return page
+        page = replace(page, notice=fill_placeholders(plan.protocol.texts.try_again, values))
+    if not _is_shown_beside_game(form):
+        return page
 
-
-def _beside_game(
-    page: Page, plan: Plan, participant: Participant, purpose: Purpose | When, at_bench: bool
-) -> Page:
-    """Show a form with the game that it asks about, or at a bench with that game's score."""
+    # It is shown with the game that it asks about, or at a bench with that game's score.
     play, moves = participant.latest_game()
     title, words = game_title(plan, participant, play), plan.protocol.wording
     if not at_bench:
-        heading = page.title if purpose in _TITLED_BESIDE_GAME else ""
+        heading = page.title if form.purpose in _TITLED_BESIDE_GAME else ""
         page = replace(page, title=title, heading=heading)
         return _with_game(page, plan, participant, play, moves)
     if not page.probing:
         page = replace(page, result=FinishedGame(title, play.number))
-    if purpose not in _SHOWN_WITH_SCORE_AT_BENCH:
+    if form.purpose not in _SHOWN_WITH_SCORE_AT_BENCH:
         return page
     score = round(sum(move.gain for move in moves), 2)  # As the scoreboard shows it.
     key = "scored_one" if abs(score) == 1 else "scored"
@@ -242,35 +300,15 @@ def _with_game(
     task = plan.task(play)
     view = road_view(plan, play, moves) if task.scene else board_view(plan, play, moves)
     if "{" in task.text:
-        values = plan.placeholder_values(participant.levels | _within_levels(plan, play))
+        levels = dict(play.levels)
+        if play.is_practice:  # It shows its own task and length, and other factors' first level.
+            own, design = {TASK: play.task, LENGTH: str(play.steps)}, plan.design
+            levels = {name: own.get(name) or design.levels(name)[0] for name in design.within}
+        values = plan.placeholder_values(participant.levels | levels)
         view = replace(view, text=fill_placeholders(task.text, values))
     if isinstance(view, RoadView):
         return replace(page, game=play.number, drive=view)
     return replace(page, game=play.number, board=view)
-
-
-def _within_levels(plan: Plan, play: Play) -> dict[str, str]:
-    """The practice has no levels, so it shows its task and length, and other factors' first."""
-    if not play.is_practice:
-        return dict(play.levels)
-    known = {TASK: play.task, LENGTH: str(play.steps)}
-    return {name: known.get(name) or plan.design.levels(name)[0] for name in plan.design.within}
-
-
-def _last_result(plan: Plan, participant: Participant, at_bench: bool) -> FinishedGame:
-    play = participant.agenda[len(participant.results) - 1]
-    assert isinstance(play, Play)
-    title = game_title(plan, participant, play)
-    if at_bench:
-        return FinishedGame(title, play.number)
-    page = _with_game(Page(), plan, participant, play, participant.results[-1].moves)
-    return FinishedGame(title, play.number, page.drive, page.board)
-
-
-def _has_just_finished_a_game(participant: Participant) -> bool:
-    if participant.status not in (Status.ACTIVE, Status.FINISHED) or participant.moves:
-        return False
-    return bool(participant.results and participant.results[-1].moves)
 
 
 def _is_shown_beside_game(step: Step | None) -> bool:
@@ -298,7 +336,7 @@ def _abilities(plan: Plan, form: Form) -> dict[str, str]:
     return {name: words.say(key, moves=listed) for name, listed in moves.items()}
 
 
-@functools.lru_cache(maxsize=_CACHED_QUESTIONS)
+@functools.lru_cache(maxsize=_CACHE_SIZE)
 def _without_answer_key(question: Question) -> Question:
     """Remove what would tell a participant how the question is marked or scored."""
     return replace(question, correct="", expect="", reversed=False, part_of="")

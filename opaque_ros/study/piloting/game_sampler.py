@@ -36,16 +36,14 @@ class Person:
 
     def __init__(self, people: People, alike: "Person | None" = None) -> None:
         self.people = people
-        self.remember: Callable[[Memory, ObservedMove], Memory] = (
-            alike.remember if alike else functools.cache(self._remember)
+        self.remember: Callable[[Memory, ObservedMove], Memory] = functools.cache(
+            lambda memory, move: checked_memory(people, people.remember(memory, move))
         )
-        self.thresholds = functools.cache(self._thresholds)
-
-    def _remember(self, memory: Memory, move: ObservedMove) -> Memory:
-        return checked_memory(self.people, self.people.remember(memory, move))
-
-    def _thresholds(self, memory: Memory, choice: Choice) -> list[float]:
-        return _thresholds(move_probabilities(self.people, memory, choice))
+        if alike:
+            self.remember = alike.remember
+        self.thresholds = functools.cache(
+            lambda memory, choice: _thresholds(move_probabilities(people, memory, choice))
+        )
 
 
 class _Branch(NamedTuple):
@@ -96,7 +94,12 @@ class GameSampler:
 
     def _expand(self, node: _Node, action: int) -> tuple[list[float], list[_Branch]]:
         table, robot_type = self._start.table, self._start.robot_type
-        human, robot_actions = node.choice.actions[action], self._robot_actions(node.situation)
+        human, robot_actions = (
+            node.choice.actions[action],
+            table.robot_can(node.situation, robot_type),
+        )
+        if not self._start.robot_seed:  # Otherwise they are all equally likely.
+            robot_actions = (dataclasses.replace(self._start, trail=(node.situation,)).proposed,)
         probabilities, branches = [], []
         for robot in robot_actions:
             for chance, reward, after in table.successors(node.situation, human, robot, robot_type):
@@ -112,12 +115,6 @@ class GameSampler:
                 branches.append(branch)
         node.branches[action] = _thresholds(probabilities), branches
         return node.branches[action]
-
-    def _robot_actions(self, situation: Situation) -> Sequence[str]:
-        """Return the robot's equally likely actions: one, unless it acts at random."""
-        if self._start.robot_seed:
-            return self._start.table.robot_can(situation, self._start.robot_type)
-        return [dataclasses.replace(self._start, trail=(situation,)).proposed]
 
     def _node(self, situation: Situation, state_index: int) -> _Node:
         choice = self._view.choice(state_index, situation.step + 1 == self._view.game.steps)

@@ -9,26 +9,26 @@ import itertools
 import math
 import random
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
 from opaque_ros.errors import InputError, TooLarge
 from opaque_ros.people.model import Experience, People, match_moves_to_game, recentred
 from opaque_ros.people.population import Population
 from opaque_ros.study.analysis.data.games import reward_scale
-from opaque_ros.study.analysis.stats.anova import NotEstimable, anova
-from opaque_ros.study.analysis.stats.descriptives import FloatArray
+from opaque_ros.study.analysis.stats.anova import NotEstimable, fit_model
+from opaque_ros.study.analysis.stats.elementary import FloatArray
+from opaque_ros.study.analysis.stats.factorial import holm
 from opaque_ros.study.analysis.stats.hypotheses import HypothesisTest, hypothesis_test
-from opaque_ros.study.analysis.stats.post_hoc import holm
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.schedule import count_groups, group_of, seats_to_balance
+from opaque_ros.study.design.schedule import Condition, count_groups, group_of, seats_to_balance
 from opaque_ros.study.design.steps import Play
 from opaque_ros.study.piloting.game_sampler import GameSampler, Person
-from opaque_ros.study.piloting.sample_size import PlannedTest, SampleSize
+from opaque_ros.study.piloting.sample_size import PlannedTest, SampleSize, effect_of
 from opaque_ros.study.protocol.hypotheses import Expectation, Hypothesis
 
 POINTS, SCALED = "reward", "reward_scaled"
@@ -47,13 +47,16 @@ class PowerCurve:
 
     Attributes:
         power: The fraction of simulated studies in which it did, at each size.
-        needed: The sample to plan for, or None if the pilot gives none.
-        sample_size: For a test of one difference, its effect and the range of samples for that.
+        sample_size: Its effect and the range of samples for that, if the pilot gives them.
     """
 
     power: tuple[float, ...]
-    needed: int | None
     sample_size: SampleSize | None = None
+
+    @property
+    def needed(self) -> int | None:
+        """The sample to plan for, if there is one."""
+        return self.sample_size.needed if self.sample_size else None
 
 
 @dataclass(frozen=True)
@@ -96,31 +99,41 @@ class StudySimulator:
                 "this protocol has no games, and a model of moves cannot speak for ratings; "
                 "give --effect in place of --people"
             )
-        self._plan, self._population, self._measure = plan, population, measure
+        self._plan, self._population = plan, population
         self._sizes = _sample_sizes(participants, count_groups(design), seats_to_balance(design))
-        self._plays = [_scored_plays(plan, seat) for seat in range(participants)]
-        self._groups = [group_of(design, seat) for seat in range(participants)]
+        self._plays = [
+            [step for step in agenda(plan, seat) if isinstance(step, Play) and not step.is_practice]
+            for seat in range(participants)
+        ]
+        groups = [group_of(design, seat) for seat in range(participants)]
         self._hypotheses = {
-            name: self._cells(hypothesis.compare, hypothesis)
+            name: _Test(self._plays, groups, hypothesis)
             for name, hypothesis in design.hypotheses.items()
             if hypothesis.measure in (POINTS, SCALED)
         }
         if not (design.factors or self._hypotheses):
             raise InputError("this protocol varies no factor, so there is no effect to find")
-        self._all_cells = self._cells({name: design.levels(name) for name in design.factors})
-        if len(self._all_cells.seats) < participants:
+        # Each effect of the ANOVA is sized like a hypothesis that its levels differ.
+        self._effects = {}
+        factors = (*design.within, *design.between)
+        for order in range(1, len(factors) + 1):
+            for term in itertools.combinations(factors, order):
+                levels = {name: design.levels(name) for name in term}
+                hypothesis = Hypothesis(measure, Expectation.DIFFERENT, levels)
+                self._effects[":".join(term)] = _Test(self._plays, groups, hypothesis)
+        self._all_cells = self._effects.get(":".join(factors))
+        if self._all_cells and len(self._all_cells.seats) < participants:
             raise InputError(
                 "not every participant meets every condition of this design, so it has no test"
             )
-        self._difference = functools.cache(self._difference_cells)
 
         plays = list(itertools.chain(*self._plays))
-        samplers = {_condition(play): play for play in plays}
-        self._samplers = {key: GameSampler(plan.begin(play)) for key, play in samplers.items()}
-        self._schedule = [
-            [(play.task, self._samplers[_condition(play)]) for play in of_seat]
-            for of_seat in self._plays
-        ]
+        shared = functools.cache(GameSampler)
+
+        def sampler(play: Play) -> GameSampler:  # A random robot's own seed makes no difference.
+            return shared(plan.begin(replace(play, robot_seed=play.robot_seed and "any")))
+
+        self._schedule = [[(play.task, sampler(play)) for play in games] for games in self._plays]
         self._by_memory_key: dict[Hashable, Person] = {}
         scales = dict.fromkeys(plan.tables, (0.0, 1.0))
         if SCALED in (measure, *(hypothesis.measure for hypothesis in design.hypotheses.values())):
@@ -144,42 +157,68 @@ class StudySimulator:
     def run(self, seeds: Iterable[object], alpha: float, target: float = 0.8) -> PowerAnalysis:
         """Simulate a study for each seed. A smaller study is a larger one's first participants."""
         truths = itertools.cycle(self._population.resamples or [self._population.people])
-        hypotheses: dict[str, _Tally] = defaultdict(_Tally)
-        effects: dict[str, _Tally] = defaultdict(_Tally)
+        successes: Counter[tuple[_Test, int]] = Counter()
+        design, tests = self._plan.design, (*self._hypotheses.values(), *self._effects.values())
+        at_largest: dict[_Test, list[HypothesisTest]] = {test: [] for test in tests}
         reward_totals, studies = np.zeros(len(self._span)), 0
         for seed, truth in zip(seeds, truths, strict=False):
             rewards = self._draw_rewards(truth, random.Random(str(seed)))
             reward_totals += rewards
             studies += 1
             values = {POINTS: rewards, SCALED: (rewards - self._lowest) / self._span}
-            self._test_hypotheses(values, alpha, hypotheses)
-            self._test_effects(values[self._measure], alpha, effects)
+            means = {test: test.means(values[test.hypothesis.measure]) for test in at_largest}
+            for size in self._sizes:
+                for test, p in self._p_values(means, size):
+                    successes[test, size] += p is not None and p < alpha
+            for test, results in at_largest.items():
+                results.append(test.run(means[test], self._sizes[-1]))
 
-        def curve(tally: _Tally, cells: _Cells | None, level: float) -> PowerCurve:
-            power = tuple(tally.successes[size] / studies for size in self._sizes)
-            sample_size = self._sample_size(cells, tally.largest, level, target) if cells else None
-            needed = sample_size.needed if sample_size else self._first_enough(power, target)
-            if self._population.too_few_for_intervals:
-                return PowerCurve(power, needed=None)
-            return PowerCurve(power, needed, sample_size)
+        def curve(test: _Test, level: float) -> PowerCurve:
+            power = tuple(successes[test, size] / studies for size in self._sizes)
+            planned = PlannedTest.of(test.hypothesis, design, level, sd=1.0)
+            effect = effect_of(planned, at_largest[test], bool(self._population.resamples))
+            if effect is None or self._population.too_few_for_intervals:
+                return PowerCurve(power)
+            return PowerCurve(power, SampleSize.of(*effect, target, self._sizes))
 
+        rewards_at = defaultdict(list)
+        for play, total in zip(itertools.chain(*self._plays), reward_totals, strict=True):
+            for level in play.levels:
+                rewards_at[level].append(total / studies)
+        level_means = {
+            name: {level: float(np.mean(rewards_at[name, level])) for level in factor.levels}
+            for name, factor in design.factors.items()
+        }
         # Holm's correction is at its strictest where the other hypotheses fail.
-        strictest = alpha / max(len(self._plan.design.hypotheses), 1)
-        return PowerAnalysis(
-            studies,
-            self._sizes,
-            {
-                name: curve(hypotheses[name], cells, strictest)
-                for name, cells in self._hypotheses.items()
-            },
-            {name: curve(effects[name], self._difference(name), alpha) for name in effects},
-            self._level_means(reward_totals / studies),
-        )
+        strictest = alpha / max(len(design.hypotheses), 1)
+        hypotheses = {name: curve(test, strictest) for name, test in self._hypotheses.items()}
+        effects = {name: curve(test, alpha) for name, test in self._effects.items()}
+        return PowerAnalysis(studies, self._sizes, hypotheses, effects, level_means)
+
+    def _p_values(
+        self, means: Mapping["_Test", FloatArray], size: int
+    ) -> Iterator[tuple["_Test", float | None]]:
+        """Yield what the report would give each test, for the first `size` participants."""
+        tests = list(self._hypotheses.values())
+        not_simulated = [None] * (len(self._plan.design.hypotheses) - len(tests))
+        family = [*(test.run(means[test], size).p for test in tests), *not_simulated]
+        yield from zip(tests, holm(family), strict=False)
+        if cells := self._all_cells:
+            with suppress(NotEstimable):
+                model = fit_model(means[cells][:size], cells.within, cells.groups(size))
+                for name, effect in model.effects().items():
+                    yield self._effects[name], effect.p_corrected
 
     def _draw_rewards(self, truth: People, rng: random.Random) -> FloatArray:
         """Return the reward of every game in one study."""
         individuals = recentred(self._population.individuals, truth) or (truth,)
-        persons = [self._in_each_task(individual) for individual in individuals]
+        persons: list[dict[str, Person]] = [{} for _ in individuals]
+        for in_task, individual in zip(persons, individuals, strict=True):
+            for task in self._plan.design.types:
+                matched = match_moves_to_game(individual, self._plan.game_of_task(task))
+                in_task[task] = Person(matched, self._by_memory_key.get(matched.memory_key))
+                if len(self._by_memory_key) < _MAX_SHARED_MEMORIES:
+                    self._by_memory_key.setdefault(matched.memory_key, in_task[task])
         rewards = []
         for games in self._schedule:
             in_task = rng.choice(persons)
@@ -189,151 +228,35 @@ class StudySimulator:
                 rewards.append(reward)
         return np.array(rewards)
 
-    def _in_each_task(self, people: People) -> dict[str, Person]:
-        persons = {}
-        for task in self._plan.design.types:
-            matched = match_moves_to_game(people, self._plan.game_of_task(task))
-            persons[task] = Person(matched, self._by_memory_key.get(matched.memory_key))
-            if len(self._by_memory_key) < _MAX_SHARED_MEMORIES:
-                self._by_memory_key.setdefault(matched.memory_key, persons[task])
-        return persons
 
-    def _test_hypotheses(
-        self, values: Mapping[str, FloatArray], alpha: float, tallies: Mapping[str, "_Tally"]
-    ) -> None:
-        means = {
-            name: cells.means(values[cells.measure]) for name, cells in self._hypotheses.items()
-        }
-        family = self._plan.design.hypotheses
-        for size in self._sizes:
-            tests = {
-                name: cells.test(means[name], size) for name, cells in self._hypotheses.items()
-            }
-            corrected = holm([tests[name].p if name in tests else None for name in family])
-            for name, p in zip(family, corrected, strict=True):
-                if p is not None and p < alpha:
-                    tallies[name].successes[size] += 1
-        for name, test in tests.items():
-            tallies[name].largest.append(test)
-
-    def _test_effects(
-        self, values: FloatArray, alpha: float, tallies: Mapping[str, "_Tally"]
-    ) -> None:
-        means = self._all_cells.means(values)
-        for size in self._sizes if self._plan.design.factors else ():
-            try:
-                effects = anova(
-                    means[:size], self._plan.design.within, self._all_cells.groups(size)
-                )
-            except NotEstimable:
-                continue
-            for name, effect in effects.items():
-                p = effect.p_corrected
-                tallies[name].successes[size] += p is not None and p < alpha
-        for name, tally in tallies.items():
-            if cells := self._difference(name):
-                tally.largest.append(cells.test(cells.means(values), self._sizes[-1]))
-
-    def _difference_cells(self, effect: str) -> "_Cells | None":
-        """An effect of two-level factors is one difference, and is sized like a hypothesis."""
-        factors = self._plan.design.factors
-        levels = {name: factors[name].levels for name in effect.split(":") if name in factors}
-        if set(map(len, levels.values())) != {2}:
-            return None
-        return self._cells(levels, Hypothesis(self._measure, Expectation.DIFFERENT, levels))
-
-    def _sample_size(
-        self, cells: "_Cells", tests: Sequence[HypothesisTest], alpha: float, target: float
-    ) -> SampleSize | None:
-        """Size a t test from its results in the largest simulated studies.
-
-        Their estimates vary by sampling error, which each test reports, and by the fit's own
-        uncertainty, which is therefore the rest. This is a random-effects meta-analysis.
-        """
-        hypothesis = cells.hypothesis
-        errors = [_standard_error(test) for test in tests]
-        if hypothesis is None or hypothesis.is_omnibus or not any(errors):
-            return None
-        estimates = np.array([test.estimate or 0.0 for test in tests])
-        sampling_variance = float(np.mean(np.square(errors)))
-        total_variance = sampling_variance
-        if self._population.resamples and len(tests) > 1:
-            total_variance = max(float(estimates.var(ddof=1)), sampling_variance)
-        # The simulation's own error counts as uncertainty too.
-        sd = math.sqrt(total_variance - sampling_variance + total_variance / len(tests))
-        planned = PlannedTest.of(hypothesis, self._plan.design, alpha, sd=1.0)
-        planned = replace(planned, spread=math.sqrt(sampling_variance * tests[0].n))
-        return SampleSize.of(planned, float(estimates.mean()), sd, target, self._sizes)
-
-    def _first_enough(self, power: Sequence[float], target: float) -> int | None:
-        """Return the smallest size from which a curve stays at or above `target`, if any."""
-        enough = (size for index, size in enumerate(self._sizes) if min(power[index:]) >= target)
-        return next(enough, None)
-
-    def _cells(
-        self, levels: Mapping[str, Sequence[str]], hypothesis: Hypothesis | None = None
-    ) -> "_Cells":
-        return _Cells(self._plays, self._groups, levels, hypothesis)
-
-    def _level_means(self, mean_rewards: FloatArray) -> dict[str, dict[str, float]]:
-        rewards_at = defaultdict(list)
-        for play, reward in zip(itertools.chain(*self._plays), mean_rewards, strict=True):
-            for name, level in play.levels:
-                rewards_at[name, level].append(reward)
-        return {
-            name: {level: float(np.mean(rewards_at[name, level])) for level in factor.levels}
-            for name, factor in self._plan.design.factors.items()
-        }
-
-
-class _Tally:
-    """A test's `successes` at each size, and its results at the `largest`."""
-
-    def __init__(self) -> None:
-        self.successes: Counter[int] = Counter()
-        self.largest: list[HypothesisTest] = []
-
-
-class _Cells:
-    """Averages a study's games by participant and within level, as one test takes them.
+class _Test:
+    """Averages a study's games by participant and within level, as one hypothesis takes them.
 
     Args:
         plays, groups: Each seat's games, and its level of each between factor.
-        levels: Those that are compared, by factor.
-        hypothesis: If given, only the games that it includes count.
 
     Attributes:
         seats: Those that have a game in every cell.
     """
 
     def __init__(
-        self,
-        plays: Sequence[Sequence[Play]],
-        groups: Sequence[Mapping[str, str]],
-        levels: Mapping[str, Sequence[str]],
-        hypothesis: Hypothesis | None,
+        self, plays: Sequence[Sequence[Play]], groups: Sequence[Condition], hypothesis: Hypothesis
     ) -> None:
-        self.hypothesis = hypothesis
-        self.measure = hypothesis.measure if hypothesis else ""
-        within = [name for name in levels if name not in groups[0]]
-        self._shape = (len(plays), *(len(levels[name]) for name in within))
-        conditions = [
-            (seat, dict(play.levels)) for seat, games in enumerate(plays) for play in games
-        ]
+        self.hypothesis, levels = hypothesis, hypothesis.compare
+        within = self.within = {name: levels[name] for name in levels if name not in groups[0]}
+        self._shape = (len(plays), *map(len, within.values()))
+        conditions = [(seat, dict(one.levels)) for seat, own in enumerate(plays) for one in own]
         self._games, cells = [], []
         for game, (seat, condition) in enumerate(conditions):
-            if hypothesis is None or hypothesis.includes(condition):
+            if hypothesis.includes(condition):
                 self._games.append(game)
                 cells.append([seat, *(levels[name].index(condition[name]) for name in within)])
         indices = np.array(cells, np.intp).reshape(-1, len(self._shape)).T
         self._cells = np.ravel_multi_index(tuple(indices), self._shape)
         self._counts = self._sums(np.ones(len(conditions)))
         self.seats = np.flatnonzero(self._counts.reshape(len(plays), -1).all(axis=1))
-        self._between = {
-            name: [groups[seat][name] for seat in self.seats.tolist()]
-            for name in levels
-            if name not in within
-        }
+        between, seats = (name for name in levels if name not in within), self.seats.tolist()
+        self._between = {name: [groups[seat][name] for seat in seats] for name in between}
 
     def means(self, values: FloatArray) -> FloatArray:
         """Return the mean of a value for each game, as [one of `seats`, level of each factor]."""
@@ -343,33 +266,14 @@ class _Cells:
         """Return the between levels of the first so many `seats`."""
         return {name: levels[:count] for name, levels in self._between.items()}
 
-    def test(self, means: FloatArray, size: int) -> HypothesisTest:
+    def run(self, means: FloatArray, size: int) -> HypothesisTest:
         """Test the hypothesis on the study's first `size` participants."""
-        assert self.hypothesis
         count = int(np.searchsorted(self.seats, size))
         return hypothesis_test(self.hypothesis, means[:count], self.groups(count))
 
     def _sums(self, values: FloatArray) -> FloatArray:
         sums = np.bincount(self._cells, values[self._games], math.prod(self._shape))
         return np.asarray(sums.reshape(self._shape), np.float64)
-
-
-def _standard_error(test: HypothesisTest) -> float:
-    """Recover it from a t test's interval. It is 0 where there was no variance."""
-    if test.interval is None or not isinstance(test.df, int):
-        return 0.0
-    low, high = test.interval
-    return float((high - low) / 2 / special.stdtrit(test.df, (1 + test.confidence) / 2))
-
-
-def _scored_plays(plan: Plan, seat: int) -> list[Play]:
-    """Return a participant's games, without the practice games."""
-    return [step for step in agenda(plan, seat) if isinstance(step, Play) and not step.is_practice]
-
-
-def _condition(play: Play) -> tuple[object, ...]:
-    """Return everything that a game's moves depend on."""
-    return play.variant, play.algorithm, play.robot_type, play.script, bool(play.robot_seed)
 
 
 def _sample_sizes(largest: int, groups: int, schedule_size: int) -> tuple[int, ...]:

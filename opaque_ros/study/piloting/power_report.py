@@ -18,6 +18,7 @@ from opaque_ros.solver.figures.style import (
 from opaque_ros.study.design.factorial import Design
 from opaque_ros.study.piloting.power import PowerAnalysis, PowerCurve
 from opaque_ros.study.protocol.factors import GAME_FACTORS, POLICY
+from opaque_ros.study.protocol.names import in_words
 from opaque_ros.text import format_columns
 
 _SIZE_IN_INCHES = (7, 3.8)
@@ -44,12 +45,10 @@ def draw_power(
         banded: list[PowerCurve | None]
         banded = [*analysis.hypotheses.values()] or [analysis.effects.get(POLICY)]
         for (name, curve), colour, marker in zip(curves.items(), COLOURS, MARKERS, strict=False):
-            label = name.replace(":", " × ").replace("_", " ").strip()
+            label = in_words(name).strip()
             is_exploratory = analysis.hypotheses and name in analysis.effects
             style = marker + ("--" if is_exploratory else "-")
-            handles += axes.plot(
-                sizes, curve.power, style, color=colour, label=label, clip_on=False
-            )
+            handles += axes.plot(sizes, curve.power, style, c=colour, label=label, clip_on=False)
             if curve.sample_size and curve in banded:
                 low, high = zip(*curve.sample_size.power_range.values(), strict=True)
                 axes.fill_between(sizes, low, high, color=colour, alpha=_BAND_OPACITY, linewidth=0)
@@ -58,9 +57,7 @@ def draw_power(
             handles += axes.fill([], [], color="0.4", alpha=_BAND_OPACITY, label=label)
         references = ((target, "-", f"power {target:g}"), (alpha, ":", f"no effect ({alpha:g})"))
         for level, style, name in references:
-            handles.append(
-                axes.axhline(level, color="0.4", linewidth=0.8, linestyle=style, label=name)
-            )
+            handles.append(axes.axhline(level, c="0.4", lw=0.8, linestyle=style, label=name))
         axes.set(xlabel="Complete participants", ylabel="Power", xlim=(0, None), ylim=(0, 1))
         use_integer_ticks(axes)
         legend_below(figure, handles, _LEGEND_COLUMNS)
@@ -68,29 +65,25 @@ def draw_power(
 
 def power_record(analysis: PowerAnalysis) -> dict[str, Any]:
     """Return the analysis as `opaque study power --json` prints it."""
+
+    def record(curve: PowerCurve) -> dict[str, Any]:
+        numbers: dict[str, Any] = {"power": curve.power, "needed": curve.needed}
+        if size := curve.sample_size:
+            numbers |= {"effect": size.effect.value, "interval": size.effect.interval}
+            numbers |= {"range": (size.fewest, size.most), "on_average": size.on_average}
+            numbers["power_range"] = list(size.power_range.values())
+        return numbers
+
     effects = analysis.effects
     return {
         "studies": analysis.studies,
         "participants": analysis.sizes,
-        "hypotheses": {name: _curve_record(curve) for name, curve in analysis.hypotheses.items()},
-        "effects": {name: _curve_record(curve) for name, curve in effects.items()},
+        "hypotheses": {name: record(curve) for name, curve in analysis.hypotheses.items()},
+        "effects": {name: record(curve) for name, curve in effects.items()},
         "power": {name: curve.power for name, curve in effects.items()},
         "needed": {name: curve.needed for name, curve in effects.items()},
         "means": analysis.means,
     }
-
-
-def _curve_record(curve: PowerCurve) -> dict[str, Any]:
-    record: dict[str, Any] = {"power": curve.power, "needed": curve.needed}
-    if size := curve.sample_size:
-        record |= {
-            "effect": size.effect.value,
-            "interval": size.effect.interval,
-            "range": (size.fewest, size.most),
-            "on_average": size.on_average,
-            "power_range": list(size.power_range.values()),
-        }
-    return record
 
 
 def power_tables(analysis: PowerAnalysis) -> Iterator[str]:
@@ -142,13 +135,13 @@ def summarise(
 
 def _describe(subject: str, curve: PowerCurve, analysis: PowerAnalysis, target: float) -> str:
     size, goal = curve.sample_size, f"a power of {target:g}"
-    if curve.needed:
-        text = f"For {subject}, {curve.needed:,} complete participants give {goal}"
-        if size is None or size.fewest == size.most:
+    if size is None:
+        return f"For {subject}, {analysis.sizes[-1]} participants vary too little to size a test."
+    if size.needed:
+        text = f"For {subject}, {size.needed:,} complete participants give {goal}"
+        if size.fewest == size.most:
             return f"{text}."
         return f"{text}; over the effect's interval it takes {size.fewest:,} to {size.most:,}."
-    if size is None:
-        return f"For {subject}, {analysis.sizes[-1]} are too few for {goal}."
     if size.fewest is None:
         return f"For {subject}, no sample gives {goal}: with these people it does not hold."
     text = (

@@ -1,10 +1,11 @@
-"""The keys that say what a study is to test, and on how many people: `hypotheses` and `sample`."""
+"""The keys that say what a study is to test, and on whom: `hypotheses`, `sample` and `exclude`."""
 
 import enum
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from opaque_ros.errors import InputError
+from opaque_ros.text import counted
 
 
 class Expectation(enum.Enum):
@@ -81,3 +82,37 @@ class PlannedSample:
     def __post_init__(self) -> None:
         if self.size < 2:
             raise InputError(f"size: must be at least 2, found {self.size}")
+
+
+@dataclass(frozen=True)
+class Exclusions:
+    """Which participants are left out of the analysis although they finished. They are paid.
+
+    Attributes:
+        failed_checks: Exclude those who fail at least this many attention checks.
+        under_minutes: Exclude those who take less than this from enrolment to the end.
+        move_under_seconds: Exclude those whose median move takes less than this.
+        replace: Whether an excluded participant's seat goes to the next person.
+    """
+
+    failed_checks: int | None = None
+    under_minutes: float | None = None
+    move_under_seconds: float | None = None
+    replace: bool = False
+
+    def __post_init__(self) -> None:
+        for key in ("failed_checks", "under_minutes", "move_under_seconds"):
+            limit = getattr(self, key)
+            if limit is not None and limit <= 0:
+                raise InputError(f"{key} must be above 0, found {limit:g}")
+
+    def in_words(self) -> list[str]:
+        """Each rule as a phrase that follows "participants who"."""
+        rules = []
+        if self.failed_checks:
+            rules.append(f"failed at least {counted(self.failed_checks, 'attention check')}")
+        if self.under_minutes:
+            rules.append(f"finished in under {self.under_minutes:g} min")
+        if self.move_under_seconds:
+            rules.append(f"took a median of under {self.move_under_seconds:g} s a move")
+        return rules

@@ -11,8 +11,9 @@ from urllib.parse import unquote
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.io.files import read_bytes
+from opaque_ros.study.protocol.names import at_key
 from opaque_ros.study.protocol.questions import Question
-from opaque_ros.study.protocol.schema import Protocol, at_key
+from opaque_ros.study.protocol.schema import Protocol
 
 _CACHED_TEXTS = 4096
 _HTML_TAGS = {
@@ -57,7 +58,7 @@ class Span:
 @functools.lru_cache(maxsize=_CACHED_TEXTS)
 def parse_markdown(text: str, inline: bool = False) -> tuple[Span, ...]:
     """The tree of a text. `inline` is for a label, in which "1." does not start a list."""
-    return _to_spans(_inline_tokens(text) if inline else _parser()(text))
+    return _to_spans(_parser().inline(text, {"ref_links": {}}) if inline else _parser()(text))
 
 
 def walk(spans: Iterable[Span]) -> Iterator[Span]:
@@ -78,14 +79,10 @@ def _parser() -> Any:
     return parser
 
 
-def _inline_tokens(text: str) -> Any:
-    return _parser().inline(text, {"ref_links": {}})
-
-
 @functools.cache
 def _parser_escapes_code() -> bool:
     """mistune 3.0 escapes code for HTML. Unescaping under any other would change a typed `&lt;`."""
-    return bool(_inline_tokens("`<`")[0]["raw"] != "<")
+    return bool(_parser().inline("`<`", {})[0]["raw"] != "<")
 
 
 def _to_spans(tokens: Iterable[dict[str, Any]]) -> tuple[Span, ...]:
@@ -141,10 +138,13 @@ def load_pictures(protocol: Protocol, folder: Path) -> dict[str, str]:
     Raises:
         InputError: Naming the key, for a picture that is missing, too large or of another format.
     """
+    named = [(f"{key}.picture", question.picture) for key, question in protocol.questions()]
+    for key, text in protocol.participant_texts():
+        named += [(key, span.address) for span in walk(parse_markdown(text)) if span.tag == "img"]
     pictures: dict[str, str] = {}
     total_bytes = 0
-    for key, name in _picture_names(protocol):
-        if name in pictures or name.startswith("data:"):
+    for key, name in named:
+        if not name or name in pictures or name.startswith("data:"):
             continue
         with at_key(key):
             if "://" in name:
@@ -160,15 +160,3 @@ def load_pictures(protocol: Protocol, folder: Path) -> dict[str, str]:
                 )
         pictures[name] = f"data:{_MEDIA_TYPES[suffix]};base64,{base64.b64encode(content).decode()}"
     return pictures
-
-
-def _picture_names(protocol: Protocol) -> Iterator[tuple[str, str]]:
-    """The pictures of questions and those in Markdown, each with the path of its key."""
-    for key, question in protocol.questions():
-        if question.picture:
-            yield f"{key}.picture", question.picture
-    for key, text in protocol.participant_texts():
-        if "![" in text:
-            for span in walk(parse_markdown(text)):
-                if span.tag == "img":
-                    yield key, span.address

@@ -1,8 +1,15 @@
-"""Sorts the names of measures, factors and levels, keeps them unique, and writes them as words."""
+"""A protocol's names: sorts them, keeps them unique, and writes them in sentences and errors."""
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TypeVar
+
+from opaque_ros.errors import InputError
+
+T = TypeVar("T")
 
 _NUMBER = re.compile(r"(^-?\d+\.?\d*|\d+)")
 
@@ -27,6 +34,19 @@ def claim_name(wanted: str, taken: set[str], separator: str = "_") -> str:
     return name
 
 
+def respelt(by_name: Mapping[str, T], spell: Callable[[str], str]) -> dict[str, T]:
+    """The mapping with each key as `spell` gives it. Raises `InputError` if two become one."""
+    names = list(map(spell, by_name))
+    check_distinct(names)
+    return dict(zip(names, by_name.values(), strict=True))
+
+
+def check_distinct(names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{name!r} is named twice")
+
+
 def in_words(name: str) -> str:
     """Write a name for use in a sentence: `policy:robot_type` becomes "policy × robot type"."""
     return name.replace("_", " ").replace(":", " × ")
@@ -45,3 +65,12 @@ def as_title(name: str) -> str:
 def capitalise(text: str) -> str:
     """Make the first letter a capital. Unlike `str.capitalize`, this keeps any other capitals."""
     return text[:1].upper() + text[1:]
+
+
+@contextmanager
+def at_key(key: str) -> Iterator[None]:
+    """Put a `key`, a file or a line in front of the message of any `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from None

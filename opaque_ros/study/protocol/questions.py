@@ -1,12 +1,13 @@
-"""Questions, and how an answer to one is validated and scored."""
+"""Questions and rating scales, and how an answer is validated and scored."""
 
 import enum
 import functools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from opaque_ros.errors import InputError, choose
+from opaque_ros.study.protocol.names import at_key
 from opaque_ros.study.protocol.words import ENGLISH, Words
 
 MAX_ANSWER_CHARACTERS = 2000
@@ -84,7 +85,7 @@ class Question:
             return ()
         if not self.scale:
             return self.choices
-        first, last = self._scale_range
+        first, last = self.numbers or (1, self.points)
         values = (first + (last - first) * step / (self.points - 1) for step in range(self.points))
         return tuple(f"{value:g}" for value in values)
 
@@ -101,7 +102,7 @@ class Question:
     @property
     def bounds(self) -> tuple[float, float] | None:
         """The lowest and the highest answer to a rating or a number."""
-        return self._scale_range if self.scale else self.between
+        return (self.numbers or (1, self.points)) if self.scale else self.between
 
     def read(self, answer: str, words: Words = ENGLISH) -> str:
         """Validate an answer, and return it as it is stored.
@@ -153,10 +154,6 @@ class Question:
             return _parse_number(answer) != _parse_number(self.expect)
         return answer.casefold() != self.expect.casefold()
 
-    @property
-    def _scale_range(self) -> tuple[float, float]:
-        return self.numbers or (1, self.points)
-
     def _percentages(self, answer: str) -> list[float]:
         """Parse a percentage for each type, as in "20 30 50". Empty if the answer is not that."""
         percentages = [_parse_number(part) for part in answer.split()]
@@ -180,3 +177,60 @@ def _parse_number(text: str) -> float:
         return float(text)
     except ValueError:
         return math.nan
+
+
+class ScoreMethod(enum.Enum):
+    MEAN = "mean"
+    SUM = "sum"
+
+
+@dataclass(frozen=True)
+class RatingScale:
+    """Items that are rated on the same points, and scored together.
+
+    Attributes:
+        items: An item with `expect` is an attention check, and is not scored.
+        ends: The labels of the two ends, for each item that has no `scale` to say otherwise.
+        source: For the report: a citation, or a statement that the scale is not validated.
+    """
+
+    items: tuple[Question, ...]
+    ends: tuple[str, str] | None = None
+    points: int = DEFAULT_POINTS
+    numbers: tuple[float, float] | None = None
+    labels: tuple[str, ...] = ()
+    score: ScoreMethod = ScoreMethod.MEAN
+    source: str = ""
+
+    def __post_init__(self) -> None:
+        items = []
+        for index, item in enumerate(self.items):
+            with at_key(f"items[{index}]"):
+                items.append(self._with_shared_points(item))
+        object.__setattr__(self, "items", tuple(items))
+        if not self.scored_items:
+            raise InputError("items: a scale needs at least one item to score")
+
+    @property
+    def scored_items(self) -> list[Question]:
+        return [item for item in self.items if not item.expect]
+
+    def questions(self, name: str) -> tuple[Question, ...]:
+        """The items as a form asks them, with the scored ones marked as part of scale `name`."""
+        return tuple(item if item.expect else replace(item, part_of=name) for item in self.items)
+
+    def _with_shared_points(self, item: Question) -> Question:
+        if item.choices or item.between or item.probe:
+            if item.expect:
+                return item
+            raise InputError(
+                "an item is rated on the scale's points, so it has no choices, between or probe"
+            )
+        ends = item.scale or self.ends
+        if not ends:
+            raise InputError("give the scale its two `ends`, or each item a `scale` of its own")
+        has_other_points = item.points not in (DEFAULT_POINTS, self.points)
+        if has_other_points or item.numbers not in (None, self.numbers):
+            raise InputError("all items have the same points and numbers; give them beside `items`")
+        labels = item.labels or self.labels
+        return replace(item, scale=ends, points=self.points, numbers=self.numbers, labels=labels)

@@ -3,14 +3,12 @@
 import enum
 import functools
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.study.protocol.factors import Factor, FormSpec, Policy, Verdict
-from opaque_ros.study.protocol.hypotheses import Hypothesis, PlannedSample
-from opaque_ros.study.protocol.questions import Question
-from opaque_ros.study.protocol.scales import Exclusions, RatingScale
+from opaque_ros.study.protocol.hypotheses import Exclusions, Hypothesis, PlannedSample
+from opaque_ros.study.protocol.questions import Question, RatingScale
 from opaque_ros.study.protocol.words import Words
 
 ALGORITHMS = ("opaque", "transparent")
@@ -19,7 +17,7 @@ SCENES = ("passing", "turning", "parking")
 
 
 class StudyKind(enum.Enum):
-    """One of the papers' designs, which `presets` expands, or the protocol's own."""
+    """One of the papers' designs, which `reading` expands, or the protocol's own."""
 
     TOWERS = "towers"
     DRIVING = "driving"
@@ -249,11 +247,10 @@ class Protocol:
     def participant_texts(self) -> Iterator[tuple[str, str]]:
         """Every text in the file that a participant may read, with the path of its key."""
         yield "title", self.title
-        for key, text in vars(self.texts).items():
-            yield f"texts.{key}", text
-        for key, text in vars(self.asking).items():
-            if isinstance(text, str):
-                yield f"asking.{key}", text
+        for section in ("texts", "asking"):
+            for key, text in vars(getattr(self, section)).items():
+                if isinstance(text, str):
+                    yield f"{section}.{key}", text
         for name, task in self.tasks.items():
             yield f"tasks.{name}.text", task.text
         for name, factor in self.factors.items():
@@ -267,12 +264,3 @@ class Protocol:
             for part in ("choices", "scale", "labels"):
                 for index, text in enumerate(getattr(question, part) or ()):
                     yield f"{key}.{part}[{index}]", text
-
-
-@contextmanager
-def at_key(key: str) -> Iterator[None]:
-    """Put the protocol's `key` in front of the message of any `InputError`."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{key}: {error}") from None

@@ -13,6 +13,7 @@ from opaque_ros.games.drawing.sketch import Wording
 from opaque_ros.io.records import from_plain
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.io.yaml_reader import read_versioned
+from opaque_ros.study.protocol.names import respelt
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _LANGUAGE_TAG = re.compile(r"(?P<language>[a-z]{2,3})(-[a-z0-9]{2,8})*", re.IGNORECASE)
@@ -94,9 +95,8 @@ def checked_words(words: Mapping[str, str]) -> dict[str, str]:
     Raises:
         InputError: For an unknown key, or a placeholder that nothing would fill.
     """
-    checked = {}
-    for spelling, text in words.items():
-        key = choose(spelling, english(), "key of words")
+    checked = respelt(words, lambda key: choose(key, english(), "key of words"))
+    for key, text in checked.items():
         known = placeholders_in(english()[key])
         for name in placeholders_in(text):
             if name not in known:
@@ -104,5 +104,4 @@ def checked_words(words: Mapping[str, str]) -> dict[str, str]:
                 raise InputError(
                     f"words.{key}: nothing fills {{{name}}}; this text may have {offered}"
                 )
-        checked[key] = text
     return checked

@@ -1,9 +1,8 @@
 """Running participants through a plan.
 
-`study` stores each thing that happens and only then acts on it, and `decisions` says which events
-a request leads to. Three settings are built on these:
+`study` stores each thing that happens and only then acts on it. Three settings are built on it:
 
-- At a bench: `bench`, with the operator's `console` and its `commands`, and `recording`.
-- Online: `online`, with `group_commit` and the operator's view of `progress`.
-- With nobody: a `rehearsal` with simulated `players`, and the author's `preview`.
+- At a bench: `bench`, with the operator's `console`, and `recording`.
+- Online: `online`, with the operator's view of `progress`.
+- With nobody: a `rehearsal` with simulated players, and the author's `preview`.
 """

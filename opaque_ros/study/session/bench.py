@@ -7,12 +7,11 @@ from opaque_ros.errors import InputError
 from opaque_ros.rig.checks import bench_game
 from opaque_ros.rig.rig_file import Limits
 from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.design.policies import any_table
 from opaque_ros.study.design.steps import Play
-from opaque_ros.study.design.tables import any_table
 from opaque_ros.study.pages.page import Page, current_page, localised
 from opaque_ros.study.protocol.factors import PolicyKind
-from opaque_ros.study.session.decisions import answer_event
-from opaque_ros.study.session.study import Study
+from opaque_ros.study.session.study import Study, answer_event, check_not_declined
 from opaque_ros.study.store import events
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.participant import Participant, Status
@@ -44,7 +43,9 @@ class BenchSession:
             )
         self.bench = bench
         self.has_plan = plan is not None
-        self.trial = Trial(self._record_trial_events, max_lean=lean, before=self.study.roster.trial)
+        self.trial = Trial(
+            lambda new: self._record(*new), max_lean=lean, before=self.study.roster.trial
+        )
 
     @property
     def participant(self) -> Participant | None:
@@ -80,7 +81,10 @@ class BenchSession:
         event = answer_event(self.study.roster.plan, participant, ticket, answers, seconds)
         if event is None:
             return
-        if _probes_due(participant) == 1:
+        unanswered = (
+            participant.play.probes[len(participant.probe_results) :] if participant.play else ()
+        )
+        if sum(probe.after_move == len(participant.moves) for probe in unanswered) == 1:
             self.trial.answer_probe(trial_events.Probed(event.answers, event.seconds))
         else:
             self.study.record(participant.id, event)
@@ -92,7 +96,12 @@ class BenchSession:
 
     def cancel_enrolment(self) -> None:
         """Take back the current enrolment. Raises `InputError` once a tower has begun."""
-        self.study.cancel_enrolment(self._active_participant())
+        participant = self._active_participant()
+        if not participant.can_be_cancelled:
+            raise InputError(
+                f"{participant.id} has begun, so the enrolment stands; record a dropout instead"
+            )
+        self.study.record(participant.id, events.EnrolmentCancelled())
 
     def close(self) -> None:
         """Clear the last participant's debrief, pay and tower. Their data is then final."""
@@ -109,7 +118,7 @@ class BenchSession:
         if not isinstance(play, Play) or self.trial.state.playing:
             raise InputError("no game is due now")
         table = plan.table(play)
-        self.study.check_not_declined(table)
+        check_not_declined(self.study.roster, table)
         script = play.script
         if play.robot_seed:
             # A random robot's blocks do not depend on the person's, so they can be drawn now.
@@ -132,7 +141,7 @@ class BenchSession:
         if index is None:
             raise InputError("there is no game to void")
         self.trial.abandon()
-        self.study.record(self._current_id, events.TowerVoided(index, reason))
+        self._record(events.TowerVoided(index, reason))
 
     def drop_out(self, reason: str) -> None:
         """End the study early for this participant. Their data stays, and their seat is freed."""
@@ -146,29 +155,18 @@ class BenchSession:
             raise InputError("the note is empty")
         if about and about not in self.study.roster.participants:
             raise InputError(f"there is no participant {about[:80]!r}; enrol them first")
-        participant_id = self._current_id if about is None else about
-        self.study.record(participant_id, events.NoteAdded(text.strip()))
+        self._record(events.NoteAdded(text.strip()), about=about)
 
-    @property
-    def _current_id(self) -> str:
-        """The id under which the bench's events are stored."""
-        return self.participant.id if self.participant and self.has_plan else ""
+    def _record(self, *new_events: events.Event, about: str | None = None) -> None:
+        """Store events under an id, which by default is that of whoever is at the bench."""
+        if about is None:
+            about = self.participant.id if self.participant and self.has_plan else ""
+        self.study.record(about, *new_events)
 
     def _active_participant(self) -> Participant:
         if self.participant is None or self.participant.status is not Status.ACTIVE:
             raise InputError("no participant is at the bench; enrol one first")
         return self.participant
-
-    def _record_trial_events(self, new_events: Sequence[trial_events.Event]) -> None:
-        self.study.record(self._current_id, *new_events)
-
-
-def _probes_due(participant: Participant) -> int:
-    """The number of forms that are still to be answered before the next round."""
-    if participant.play is None:
-        return 0
-    unanswered = participant.play.probes[len(participant.probe_results) :]
-    return sum(probe.after_move == len(participant.moves) for probe in unanswered)
 
 
 def bench_problem(plan: Plan) -> str:

@@ -1,26 +1,36 @@
 """A study that many people take at once, each identified by a secret that their browser holds."""
 
+import asyncio
 import functools
 import hashlib
 import re
 import time
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from opaque_ros.errors import InputError
 from opaque_ros.study.design.agenda import consent_form
 from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.pages.page import Page, current_page, form_page, last_page, localised
-from opaque_ros.study.session import decisions
-from opaque_ros.study.session.decisions import MAX_ID_LENGTH, checked_id
-from opaque_ros.study.session.group_commit import GroupCommit
-from opaque_ros.study.session.study import Study
+from opaque_ros.study.session.study import (
+    MAX_ID_LENGTH,
+    Study,
+    answer_event,
+    checked_id,
+    enrolment_events,
+    move_event,
+    plausible_times,
+)
 from opaque_ros.study.store import events
 from opaque_ros.study.store.admission import resume_code
+from opaque_ros.study.store.database import StoreError
 from opaque_ros.study.store.event_log import EventLog, PendingEvent
+from opaque_ros.study.store.events import Enrolled
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.roster import Roster
 
+DecideEvents = Callable[[Collection[int]], list[PendingEvent]]
+"""Returns the events to store, given the seats promised to enrolments that are not stored yet."""
 _GENERATED_ID_LENGTH = 12
 _UNFILLED_PLACEHOLDER = re.compile(
     r"""
@@ -31,6 +41,73 @@ _UNFILLED_PLACEHOLDER = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+
+
+@dataclass
+class _Batch:
+    events: list[PendingEvent] = field(default_factory=list)
+    participant_ids: set[str] = field(default_factory=set)
+    seats: set[int] = field(default_factory=set)
+    finished: asyncio.Event = field(default_factory=asyncio.Event)
+    error: Exception | None = None
+
+
+class GroupCommit:
+    """Stores many participants' events with one disk sync, off the event loop.
+
+    It gathers the next batch while one is being written. Use it on one event loop.
+
+    Attributes:
+        problem: Why the latest batch could not be stored. It is empty once one has been.
+    """
+
+    def __init__(self, log: EventLog, roster: Roster) -> None:
+        self.problem = ""
+        self._log = log
+        self._roster = roster
+        self._writing = _Batch()
+        self._gathering = _Batch()
+        self._writer: asyncio.Task[None] | None = None
+
+    async def record(self, participant_id: str, decide: DecideEvents) -> None:
+        """Return once the events from `decide` are on disk and in the roster.
+
+        `decide` is called only when this participant has no events in flight, so a repeated
+        request sees the effect of the first.
+
+        Raises:
+            StoreError: If the events could not be stored. Then they are not in the roster either.
+        """
+        participant_id = participant_id.casefold()
+        while participant_id in self._writing.participant_ids | self._gathering.participant_ids:
+            is_writing = participant_id in self._writing.participant_ids
+            await (self._writing if is_writing else self._gathering).finished.wait()
+        pending = decide(self._writing.seats | self._gathering.seats)
+        if not pending:
+            return
+        batch = self._gathering
+        batch.events += pending
+        batch.participant_ids.add(participant_id)
+        batch.seats.update(event.seat for _, event in pending if isinstance(event, Enrolled))
+        # The writer is a separate task, so that a browser that disconnects cancels nobody's write.
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write_batches())
+        await batch.finished.wait()
+        if batch.error:
+            raise StoreError(str(batch.error)) from batch.error
+
+    async def _write_batches(self) -> None:
+        while self._gathering.events:
+            batch = self._writing = self._gathering
+            self._gathering = _Batch()
+            try:
+                for stored in await asyncio.to_thread(self._log.append, batch.events):
+                    self._roster.apply(stored)
+            except Exception as error:  # Whatever it is, the waiting requests must hear of it.
+                batch.error = error
+            self.problem = str(batch.error or "")
+            self._writing = _Batch()
+            batch.finished.set()
 
 
 @dataclass(frozen=True)
@@ -53,46 +130,7 @@ class Visitor:
         return self.id == _generated_id(self.key)
 
 
-def identify(roster: Roster, key: str, link: Mapping[str, str]) -> Visitor:
-    """The visitor with this browser key and these query parameters.
-
-    Raises:
-        InputError: For an id that is malformed, or that the recruiting site did not fill in.
-    """
-    protocol = roster.plan.protocol
-    id_parameter = protocol.recruiting.id_parameter.casefold()
-    parameters = {name.casefold(): value.strip() for name, value in link.items()}
-    visitor_id = parameters.get(id_parameter) or _generated_id(key)
-    kept = {
-        name: parameters[name.casefold()][:MAX_ID_LENGTH]
-        for name in protocol.recruiting.kept_parameters
-        if name.casefold() in parameters
-    }
-    is_unfilled = (
-        _UNFILLED_PLACEHOLDER.fullmatch(visitor_id) or visitor_id.casefold() == id_parameter
-    )
-    # Someone who was once admitted under such an id may still finish.
-    if is_unfilled and not any(user.id == visitor_id for user in roster.browsers.users(key)):
-        raise InputError(protocol.wording.say("placeholder", id=visitor_id[:MAX_ID_LENGTH]))
-    try:
-        return Visitor(checked_id(visitor_id), key, kept)
-    except InputError:
-        raise InputError(protocol.wording.say("bad_id", limit=MAX_ID_LENGTH)) from None
-
-
-def participant_of(roster: Roster, visitor: Visitor) -> Participant | None:
-    """Whom the visitor may act as. An id is not enough: the browser must have been admitted."""
-    users = roster.browsers.users(visitor.key)
-    if not visitor.anonymous:
-        named = roster.find(visitor.id)
-        return named if any(user is named for user in users) else None
-    if not users:
-        return None
-    is_shared = roster.plan.protocol.recruiting.shared_browser
-    return users[-1] if not is_shared or came_without_id(users[-1], visitor) else None
-
-
-def came_without_id(participant: Participant, visitor: Visitor) -> bool:
+def _came_without_id(participant: Participant, visitor: Visitor) -> bool:
     """Whether they first came to this browser by the bare address or by their resume code."""
     return participant.id == visitor.id or participant.enrolment.key != visitor.key
 
@@ -152,27 +190,46 @@ class OnlineStudy:
         return self._commits.problem
 
     def visitor(self, key: str, link: Mapping[str, str]) -> Visitor:
-        """The visitor with this browser key and these query parameters. See `identify`."""
-        return identify(self.roster, key, link)
+        """The visitor with this browser key and these query parameters.
+
+        Raises:
+            InputError: For an id that is malformed, or that the recruiting site did not fill in.
+        """
+        id_parameter = self._recruiting.id_parameter.casefold()
+        parameters = {name.casefold(): value.strip() for name, value in link.items()}
+        given = parameters.get(id_parameter) or _generated_id(key)
+        kept = {
+            name: parameters[name.casefold()][:MAX_ID_LENGTH]
+            for name in self._recruiting.kept_parameters
+            if name.casefold() in parameters
+        }
+        is_unfilled = _UNFILLED_PLACEHOLDER.fullmatch(given) or given.casefold() == id_parameter
+        # Someone who was once admitted under such an id may still finish.
+        if is_unfilled and not any(user.id == given for user in self.roster.browsers.users(key)):
+            raise InputError(self._say("placeholder", id=given[:MAX_ID_LENGTH]))
+        try:
+            return Visitor(checked_id(given), key, kept)
+        except InputError:
+            raise InputError(self._say("bad_id", limit=MAX_ID_LENGTH)) from None
 
     def knows(self, visitor: Visitor) -> bool:
         """Whether the visitor may act as an enrolled participant."""
-        return participant_of(self.roster, visitor) is not None
+        return self._participant_of(visitor) is not None
 
     def is_next_person(self, visitor: Visitor) -> bool:
         """Whether a shared browser needs a new key: it is at the bare address after an ending."""
-        participant = participant_of(self.roster, visitor)
+        participant = self._participant_of(visitor)
         has_ended = participant is not None and participant.step is None
         return self._recruiting.shared_browser and visitor.anonymous and has_ended
 
     def page(self, visitor: Visitor) -> Page:
         """What the visitor sees on opening their link."""
-        participant = participant_of(self.roster, visitor)
+        participant = self._participant_of(visitor)
         if participant is None:
             return self._entry_page(visitor)
         if participant.step or not visitor.anonymous:
             return self._participant_page(participant)
-        if came_without_id(participant, visitor):
+        if _came_without_id(participant, visitor):
             return replace(self._participant_page(participant), notice=self._say("returning"))
         return self._refusal("browser_used")
 
@@ -187,19 +244,27 @@ class OnlineStudy:
         """Act on a reply if its page is still the one that is due, and return the next page."""
 
         def decide(promised_seats: Collection[int]) -> list[PendingEvent]:
-            participant = participant_of(self.roster, visitor)
+            participant = self._participant_of(visitor)
             if participant is None:
                 return self._entry_events(visitor, ticket, answers, seconds, promised_seats)
             event: events.Event | None
             if move:
-                event = decisions.move_event(self._plan, participant, ticket, move, seconds)
+                event = move_event(self._plan, participant, ticket, move, seconds)
             else:
-                event = decisions.answer_event(self._plan, participant, ticket, answers, seconds)
+                event = answer_event(self._plan, participant, ticket, answers, seconds)
             return [PendingEvent(participant.id, event)] if event else []
 
-        sender = participant_of(self.roster, visitor) or visitor
+        sender = self._participant_of(visitor) or visitor
         await self._commits.record(sender.id, decide)
-        return self._page_after_reply(visitor, ticket, answers)
+        if participant := self._participant_of(visitor):
+            return self._participant_page(participant)
+        page = self._entry_page(visitor)
+        if page is not self._consent_page or ticket != page.ticket:
+            return page
+        if self._agrees(answers):
+            # They lost the last seat to someone whose enrolment is still being stored.
+            return self._refusal("full")
+        return last_page(self._plan, Status.DECLINED)
 
     async def resume(self, visitor: Visitor, code: str) -> Page:
         """Admit this browser as the owner of a resume code. Raises `InputError` for a wrong one."""
@@ -208,7 +273,7 @@ class OnlineStudy:
             raise InputError(self._say("wrong_code"))
 
         def decide(_: Collection[int]) -> list[PendingEvent]:
-            if participant_of(self.roster, visitor) is owner:
+            if self._participant_of(visitor) is owner:
                 return []
             return [PendingEvent(owner.id, events.BrowserAdmitted(visitor.key))]
 
@@ -223,6 +288,16 @@ class OnlineStudy:
         released = PendingEvent(participant.id, events.BrowserReleased())
         await self._commits.record(participant.id, lambda _: [released])
         return resume_code(participant)
+
+    def _participant_of(self, visitor: Visitor) -> Participant | None:
+        """Whom the visitor may act as. An id is not enough: the browser must have been admitted."""
+        users = self.roster.browsers.users(visitor.key)
+        if not visitor.anonymous:
+            named = self.roster.find(visitor.id)
+            return named if any(user is named for user in users) else None
+        if users and (not self._recruiting.shared_browser or _came_without_id(users[-1], visitor)):
+            return users[-1]
+        return None
 
     def _participant_page(self, participant: Participant) -> Page:
         page = current_page(self.roster.plan_for(participant), participant)
@@ -261,7 +336,7 @@ class OnlineStudy:
             return [PendingEvent(enrolled.id, events.BrowserAdmitted(visitor.key))]
         if page is not self._consent_page or not self._agrees(answers):
             return []
-        enrolment = decisions.enrolment_events(
+        enrolment = enrolment_events(
             self.roster,
             visitor.id,
             self._simulated,
@@ -270,20 +345,9 @@ class OnlineStudy:
             promised_seats,
         )
         question = self._consent_question
-        times = decisions.plausible_times(seconds, count=2)
+        times = plausible_times(seconds, count=2)
         consent = events.FormAnswered({question.id: question.correct}, times)
         return [*enrolment, PendingEvent(visitor.id, consent)]
-
-    def _page_after_reply(self, visitor: Visitor, ticket: str, answers: Mapping[str, str]) -> Page:
-        if participant := participant_of(self.roster, visitor):
-            return self._participant_page(participant)
-        page = self._entry_page(visitor)
-        if page is not self._consent_page or ticket != page.ticket:
-            return page
-        if self._agrees(answers):
-            # They lost the last seat to someone whose enrolment is still being stored.
-            return self._refusal("full")
-        return last_page(self._plan, Status.DECLINED)
 
     def _refusal(self, words_key: str) -> Page:
         title = self._plan.protocol.title

@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 from opaque_ros.errors import InputError
 from opaque_ros.study.design.agenda import agenda
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.schedule import count_groups, group_of, williams_rows
+from opaque_ros.study.design.schedule import first_seats, group_of
 from opaque_ros.study.design.steps import Form, Play
 from opaque_ros.study.pages.page import Page, current_page, game_title, last_page, page_ticket
 from opaque_ros.study.protocol.questions import read_answers
-from opaque_ros.study.session.decisions import next_move
+from opaque_ros.study.session.study import next_move
 from opaque_ros.study.store.events import Enrolled, ProtocolAdopted
-from opaque_ros.study.store.participant import Participant, Status, Terms
-from opaque_ros.study.store.responses import LOG, ResponseTime
+from opaque_ros.study.store.participant import LOG, Participant, ResponseTime, Status, Terms
 
 _CACHED_VISITS = 64
 _UNTIMED = ResponseTime(0.0, LOG)
@@ -45,9 +44,6 @@ class Preview:
     def __init__(self, plan: Plan) -> None:
         # A study plays its tables as the store holds them, without a Python game's code.
         self.plan = ProtocolAdopted.from_plan(plan).to_plan()
-        self._first_seats: dict[str, int] = {}
-        for seat in range(williams_rows(count_groups(plan.design))):
-            self._first_seats.setdefault(_describe(group_of(plan.design, seat).items()), seat)
         self._visitor = functools.lru_cache(_CACHED_VISITS)(self._new_visitor)
 
     def outline(self, seat: int) -> PreviewOutline:
@@ -56,7 +52,8 @@ class Preview:
             OutlineEntry(status.value, last_page(self.plan, status).title, status.value)
             for status in _EARLY_ENDINGS
         ]
-        groups = dict(sorted(self._first_seats.items()))
+        seats = first_seats(self.plan.design)
+        groups = dict(sorted(zip(map(_describe, seats), seats.values(), strict=True)))
         return PreviewOutline(self.plan.protocol.title, groups, (*entries.values(), *endings))
 
     def page(self, seat: int, key: str, visit: str) -> Page:
@@ -101,7 +98,7 @@ class Preview:
                 answers = {item.id: item.correct or item.expect for item in step.questions}
                 participant.add_answers(step, answers, _UNTIMED)
             else:
-                game = self.plan.begin(step).replaying(participant.moves)
+                game = self.plan.begin(step, participant.moves)
                 self._play(participant, step, game.table.human_action(game.situation))
         yield participant
 

@@ -1,7 +1,6 @@
 """For the operator of an online study: how far it has got, and in which conditions people leave."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from opaque_ros.study.design.steps import Play, Step
@@ -46,13 +45,13 @@ def study_progress(roster: Roster, now: float) -> StudyProgress:
     for participant in roster.participants.values():
         status = status_of(roster, participant, now)
         label = status.value
-        if status is Status.FINISHED and participant.exclusion(protocol.exclude):
+        if participant.exclusion(protocol.exclude):
             label = "excluded"
         elif status is Status.FINISHED:
-            finished.update(set(_conditions(participant.agenda)))
+            finished.update(set(map(_condition, participant.agenda)) - {""})
         elif status is Status.DROPPED_OUT:
-            met = _conditions(participant.agenda[: len(participant.results) + 1])
-            dropouts[met[-1] if met else "before any condition"] += 1
+            latest_first = map(_condition, participant.agenda[len(participant.results) :: -1])
+            dropouts[next(filter(None, latest_first), "before any condition")] += 1
         rows.append(ParticipantProgress(participant.id, label, participant.progress))
     conditions = tuple(
         ConditionCount(name, finished[name], dropouts[name]) for name in sorted(finished | dropouts)
@@ -61,13 +60,8 @@ def study_progress(roster: Roster, now: float) -> StudyProgress:
     return StudyProgress(protocol.title, roster.simulated, statuses, conditions, tuple(rows))
 
 
-def _conditions(steps: Iterable[Step]) -> list[str]:
-    """The name of the condition of each game or exposure among these steps."""
-    names = []
-    for step in steps:
-        if isinstance(step, Play):
-            if not step.is_practice:
-                names.append(", ".join([step.task, *step.condition_labels]))
-        elif step.purpose is Purpose.EXPOSURE:
-            names.append(f"{step.exposure}, {step.policy} policy")
-    return names
+def _condition(step: Step) -> str:
+    """The name of a game's or an exposure's condition. It is empty for any other step."""
+    if isinstance(step, Play):
+        return "" if step.is_practice else ", ".join([step.task, *step.condition_labels])
+    return f"{step.exposure}, {step.policy} policy" if step.purpose is Purpose.EXPOSURE else ""

@@ -11,8 +11,6 @@ from opaque_ros.study.store.events import RecordingBegan
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.privacy import study_code
 
-_DEMO = "demo"
-
 
 @dataclass(frozen=True)
 class RecordingRequest:
@@ -60,7 +58,7 @@ class RecordingPolicy:
         participant = self._session.participant
         if not self._session.has_plan:
             if not self._request.bag:
-                self._request = self._new_request(_DEMO, "", keep_frames=True)
+                self._request = self._new_request("demo", "", keep_frames=True)
         # Consent is everyone's first step, and whoever declines it is no longer active.
         elif not (participant and participant.results and participant.status is Status.ACTIVE):
             self._request = RecordingRequest()

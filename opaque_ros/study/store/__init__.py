@@ -1,8 +1,7 @@
 """What has happened in a study: an append-only log of events, and the state rebuilt from it.
 
-- `events` defines what is stored, and `step_catalog` how agendas are written into events.
-- `event_log` reads and writes them, on top of `database` and `checkpoints` (SQLite).
-- `roster` replays them into `participant`s, with their `responses` and `admission`.
-- `ledger` records payments, and `privacy` has study codes and withdrawal.
+- `events` defines what is stored. `event_log` reads and writes them, in an SQLite `database`.
+- `roster` replays them into each `participant`, with their `admission` to a seat and a browser.
+- `payments` lists what is owed, and `privacy` has study codes and withdrawal.
 - `migrations` has all that is needed to read the stores of earlier versions.
 """

@@ -14,9 +14,12 @@ import os
 import shutil
 import sqlite3
 import tempfile
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.io.files import keep_private
@@ -28,6 +31,7 @@ _BUSY_TIMEOUT_SECONDS = 0.2
 _SMALLEST_PAGE_BYTES = 512
 _MIN_FREE_BYTES = 65_536
 """With less room than this, SQLite cannot create the files that it keeps beside a store."""
+_POLL_SECONDS = 0.25
 
 
 class StoreError(OpaqueError):
@@ -60,7 +64,7 @@ def connect(path: Path, *, create: bool = False, accept_loss: bool = False) -> s
         connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_SECONDS, check_same_thread=False)
         on_failure.callback(connection.close)
         if create and query_int(connection, "SELECT count(*) FROM sqlite_master") == 0:
-            _run_script(connection, migrations.upgrade_script(from_version=0))
+            upgrade(connection, from_version=0)
         _check_version(connection, path)
         # A checkpoint removes the announcement, so only `Checkpointer` may choose when.
         connection.execute("PRAGMA wal_autocheckpoint = 0")
@@ -93,11 +97,14 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
         yield connection
 
 
-def upgrade(connection: sqlite3.Connection) -> None:
-    """Add the tables that a store of an earlier version lacks."""
-    version = _version(connection)
+def upgrade(connection: sqlite3.Connection, from_version: int | None = None) -> None:
+    """Add the tables that a store of an earlier version lacks. An empty one has version 0."""
+    version = query_int(connection, "PRAGMA user_version") if from_version is None else from_version
     if version < migrations.VERSION:
-        _run_script(connection, migrations.upgrade_script(version))
+        with connection:
+            connection.executescript(
+                f"BEGIN IMMEDIATE; {migrations.upgrade_script(version)} COMMIT;"
+            )
 
 
 def query_int(connection: sqlite3.Connection, query: str, *parameters: str) -> int:
@@ -113,27 +120,21 @@ def next_event_number(connection: sqlite3.Connection) -> int:
     return query_int(connection, _LAST_NUMBER) + 1
 
 
-def announce_events(connection: sqlite3.Connection) -> None:
-    """Record that events are about to be written."""
-    with connection:
-        connection.execute(f"UPDATE extent SET last = ({_LAST_NUMBER}) + 1")
-
-
-def retract_announcement(connection: sqlite3.Connection) -> None:
-    """Undo `announce_events`, if the events were never written."""
+def _retract_announcement(connection: sqlite3.Connection) -> None:
+    """Undo the announcement of events that were never written."""
     if _announces_events(connection):
         with connection:
             connection.execute(f"UPDATE extent SET last = ({_LAST_NUMBER})")
 
 
-def has_trailing_byte(path: Path) -> bool:
+def _has_trailing_byte(path: Path) -> bool:
     """Whether the file announces events by a byte after its last page."""
     return bool(path.stat().st_size % _SMALLEST_PAGE_BYTES)
 
 
 def lacks_events(connection: sqlite3.Connection, path: Path) -> bool:
     """Whether events are announced, and the write-ahead log that would hold them is absent."""
-    if not (_announces_events(connection) or has_trailing_byte(path)):
+    if not (_announces_events(connection) or _has_trailing_byte(path)):
         return False
     log = _write_ahead_log(path)
     return not (log.exists() and log.stat().st_size)
@@ -149,13 +150,16 @@ def write_obstacle(path: Path, needed_bytes: int = 0) -> str:
     return ""
 
 
-def write_error(path: Path, error: sqlite3.Error) -> StoreError:
-    """The error to raise for a failed write, with its cause in plain words."""
-    return StoreError(f"{path} cannot be written: {_explain(path, error)}")
-
-
-def _version(connection: sqlite3.Connection) -> int:
-    return query_int(connection, "PRAGMA user_version")
+@contextmanager
+def write_errors(path: Path) -> Iterator[None]:
+    """Raise `StoreError` for a failed write, with its cause in plain words."""
+    try:
+        yield
+    except sqlite3.IntegrityError as error:
+        # Events are numbered by their writer and not by SQLite, so a second one causes a clash.
+        raise StoreError(f"another program is writing to {path}") from error
+    except sqlite3.Error as error:
+        raise StoreError(f"{path} cannot be written: {_explain(path, error)}") from error
 
 
 def _announces_events(connection: sqlite3.Connection) -> bool:
@@ -192,7 +196,7 @@ def _is_nearly_full(path: Path) -> bool:
 def _check_version(connection: sqlite3.Connection, path: Path) -> None:
     if query_int(connection, "PRAGMA application_id") != migrations.APPLICATION_ID:
         raise InputError(f"{path}: this is not an opaque_ros store")
-    version, newest = _version(connection), migrations.VERSION
+    version, newest = query_int(connection, "PRAGMA user_version"), migrations.VERSION
     if not 1 <= version <= newest:
         raise InputError(
             f"{path}: this program reads stores of versions 1 to {newest}, found {version}"
@@ -210,12 +214,7 @@ def _check_complete(connection: sqlite3.Connection, path: Path, shown_as: Path) 
     # A writer may have died between its announcement and its events. Closing this connection
     # deletes the write-ahead log, and the store would then look like an incomplete copy.
     with suppress(sqlite3.OperationalError):
-        retract_announcement(connection)
-
-
-def _run_script(connection: sqlite3.Connection, script: str) -> None:
-    with connection:
-        connection.executescript(f"BEGIN IMMEDIATE; {script} COMMIT;")
+        _retract_announcement(connection)
 
 
 @contextmanager
@@ -224,3 +223,93 @@ def _open_errors(path: Path) -> Iterator[None]:
         yield
     except (OSError, sqlite3.Error) as error:
         raise InputError(f"{path}: cannot be opened as a store: {_explain(path, error)}") from error
+
+
+class CheckpointSchedule(NamedTuple):
+    """When the write-ahead log is copied into the main file.
+
+    Attributes:
+        idle_seconds: After this long without a write.
+        max_writes: After this many writes, to bound the log of a study that is never idle.
+    """
+
+    idle_seconds: float = 0.5
+    max_writes: int = 1000
+
+
+class Checkpointer:
+    """Keeps a running store's main file complete while it is idle, and marked while it is not.
+
+    It runs checkpoints on a background thread. Every other use of the connection holds `lock`.
+    """
+
+    def __init__(
+        self, connection: sqlite3.Connection, path: Path, schedule: CheckpointSchedule
+    ) -> None:
+        self.lock = threading.RLock()
+        self._connection = connection
+        self._path = path.resolve()
+        self._schedule = schedule
+        self._main_file: BinaryIO | None = None
+        self._announced_writes_left = 0
+        self._last_write_time = 0.0
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="checkpoints", daemon=True)
+        self._thread.start()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Wrap a transaction that adds events. The first one of a busy spell announces them all."""
+        with self.lock:
+            try:
+                if not self._announced_writes_left:
+                    with self._connection:
+                        self._connection.execute(f"UPDATE extent SET last = ({_LAST_NUMBER}) + 1")
+                    reached_main_file = self._checkpoint()
+                    self._announced_writes_left = (
+                        self._schedule.max_writes if reached_main_file else 1
+                    )
+                self._announced_writes_left -= 1
+                yield
+            except BaseException:
+                self._announced_writes_left = 0
+                with suppress(sqlite3.Error):
+                    _retract_announcement(self._connection)
+                raise
+            finally:
+                self._last_write_time = time.monotonic()
+
+    def close(self) -> None:
+        """Run a last checkpoint, and close the connection."""
+        if self._closing.is_set():
+            return
+        self._closing.set()
+        self._thread.join()
+        self._checkpoint()
+        self._connection.close()
+        # This must come last: closing any handle of a file drops all of the process's locks on
+        # it, including SQLite's.
+        if self._main_file:
+            self._main_file.close()
+
+    def _run(self) -> None:
+        # It goes on while this process writes nothing, as `opaque study pay` writes from another.
+        while not self._closing.wait(_POLL_SECONDS):
+            with self.lock:
+                if time.monotonic() - self._last_write_time >= self._schedule.idle_seconds:
+                    self._announced_writes_left = 0
+                    self._checkpoint()
+
+    def _checkpoint(self) -> bool:
+        """Return whether the whole log reached the main file. A reader or a full disk delays it."""
+        try:
+            rows = self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        except sqlite3.Error:
+            return False
+        is_busy, logged_pages, copied_pages = rows[0]
+        if not is_busy and copied_pages < logged_pages:
+            with suppress(OSError):
+                if not _has_trailing_byte(self._path):
+                    self._main_file = self._main_file or self._path.open("ab", buffering=0)
+                    self._main_file.write(b"\0")
+        return not is_busy and copied_pages >= logged_pages

@@ -14,8 +14,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.io.files import keep_private
 from opaque_ros.io.records import from_json, to_json
 from opaque_ros.study.store import database, migrations
-from opaque_ros.study.store.checkpoints import Checkpointer, CheckpointSchedule
-from opaque_ros.study.store.database import StoreError
+from opaque_ros.study.store.database import Checkpointer, CheckpointSchedule
 from opaque_ros.study.store.events import Event, EventsLost, Withdrawn
 from opaque_ros.trial.events import Event as TrialEvent
 from opaque_ros.trial.events import GameStarted
@@ -75,7 +74,10 @@ class EventLog:
                 if exclusive:
                     stack.callback(_lock(path).close)
                 if create:
-                    _make_private(path)
+                    # New side files get the store's permissions, but a killed study's remain.
+                    for suffix in ("", "-wal", "-shm"):
+                        if (file := Path(f"{path.resolve()}{suffix}")).exists():
+                            keep_private(file)
                     self._connection.execute("PRAGMA journal_mode = WAL")
                 self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
                 self._next_number = database.next_event_number(self._connection)
@@ -105,15 +107,10 @@ class EventLog:
         stored = [StoredEvent(time.time(), participant, event) for participant, event in pending]
         if not stored:
             return []
-        try:
+        with database.write_errors(self.path):
             self._upgrade()
             with self._checkpointer.writing(), self._connection:
                 _insert(self._connection, stored, self._next_number)
-        except sqlite3.IntegrityError as error:
-            # The rows are numbered here and not by SQLite, so a second writer causes a clash.
-            raise StoreError(f"another program is writing to {self.path}") from error
-        except sqlite3.Error as error:
-            raise database.write_error(self.path, error) from error
         self._next_number += len(stored)
         return stored
 
@@ -124,12 +121,12 @@ class EventLog:
             InputError: While another program has the store open.
         """
         script = "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;"
-        with self._checkpointer.lock:
+        with self._checkpointer.lock, database.write_errors(self.path):
             try:
                 self._connection.executescript(script)
             except sqlite3.OperationalError as error:
                 if "locked" not in str(error):
-                    raise database.write_error(self.path, error) from error
+                    raise
                 message = f"{self.path} is in use; stop the study first, then withdraw"
                 raise InputError(message) from error
 
@@ -142,17 +139,30 @@ class EventLog:
         Raises:
             InputError: As `lock_out_readers` does, or if nobody has that id.
         """
-        with self._checkpointer.lock:
-            query = "SELECT count(*) FROM events WHERE participant = ?"
-            count = database.query_int(self._connection, query, participant)
+        connection, whose = self._connection, "WHERE participant = ?"
+        with self._checkpointer.lock, database.write_errors(self.path):
+            count = database.query_int(
+                connection, f"SELECT count(*) FROM events {whose}", participant
+            )
             if not (participant and count):
                 raise InputError(f"{self.path}: there is no participant {participant!r}")
             self.lock_out_readers()
-            try:
-                self._upgrade()
-                self._delete_securely(participant, [Withdrawn(), *replacements])
-            except sqlite3.Error as error:
-                raise database.write_error(self.path, error) from error
+            self._upgrade()
+            # Leaving WAL mode merges the write-ahead log and deletes it. No temporary file may hold
+            # the participant's data either.
+            connection.executescript(
+                "PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL;"
+                "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
+            )
+            added = [StoredEvent(time.time(), "", event) for event in (Withdrawn(), *replacements)]
+            with connection:
+                _insert(connection, added, self._next_number)
+                connection.execute("DROP TRIGGER no_delete")
+                connection.execute(f"DELETE FROM events {whose}", (participant,))
+                connection.execute(migrations.FORBID_DELETES)
+                connection.execute(f"UPDATE payments SET participant = '' {whose}", (participant,))
+            self._next_number += len(added)
+            connection.execute("VACUUM")
         return count
 
     def close(self) -> None:
@@ -164,26 +174,6 @@ class EventLog:
             with self._checkpointer.lock:
                 database.upgrade(self._connection)
             self._is_upgraded = True
-
-    def _delete_securely(self, participant: str, added: Sequence[Event]) -> None:
-        connection = self._connection
-        # Leaving WAL mode merges the write-ahead log and deletes it. No temporary file may hold
-        # the participant's data either.
-        connection.executescript(
-            "PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL;"
-            "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
-        )
-        with connection:
-            rows = [StoredEvent(time.time(), "", event) for event in added]
-            _insert(connection, rows, self._next_number)
-            connection.execute("DROP TRIGGER no_delete")
-            connection.execute("DELETE FROM events WHERE participant = ?", (participant,))
-            connection.execute(migrations.FORBID_DELETES)
-            connection.execute(
-                "UPDATE payments SET participant = '' WHERE participant = ?", (participant,)
-            )
-        self._next_number += len(added)
-        connection.execute("VACUUM")
 
 
 def read_events(path: Path) -> list[StoredEvent]:
@@ -222,12 +212,9 @@ def recover(path: Path) -> bool:
     with closing(database.connect(path, accept_loss=True)) as connection:
         if not database.lacks_events(connection, path):
             return False
-        try:
-            with connection:
-                loss = StoredEvent(time.time(), "", EventsLost())
-                _insert(connection, [loss], database.next_event_number(connection))
-        except sqlite3.Error as error:
-            raise database.write_error(path, error) from error
+        with database.write_errors(path), connection:
+            loss = StoredEvent(time.time(), "", EventsLost())
+            _insert(connection, [loss], database.next_event_number(connection))
     return True
 
 
@@ -252,10 +239,13 @@ def _parse(
 def _insert(
     connection: sqlite3.Connection, stored: Sequence[StoredEvent], first_number: int
 ) -> None:
-    rows = [
-        (number, when, participant, to_json(_with_table_key(connection, event), tagged=True))
-        for number, (when, participant, event) in enumerate(stored, first_number)
-    ]
+    rows = []
+    for number, (when, participant, event) in enumerate(stored, first_number):
+        if isinstance(event, GameStarted) and len(event.table) > _MAX_INLINE_TABLE:
+            key = _KEY_PREFIX + hashlib.sha256(event.table.encode()).hexdigest()
+            connection.execute("INSERT OR IGNORE INTO policies VALUES (?, ?)", (key, event.table))
+            event = replace(event, table=key)
+        rows.append((number, when, participant, to_json(event, tagged=True)))
     # Every statement releases the GIL, which a busy server is slow to give back. `executemany`
     # would run one for each row.
     for start in range(0, len(rows), _ROWS_PER_STATEMENT):
@@ -263,23 +253,6 @@ def _insert(
         placeholders = ", ".join(["(?, ?, ?, ?)"] * len(chunk))
         values = [value for row in chunk for value in row]
         connection.execute(f"INSERT INTO events VALUES {placeholders}", values)
-
-
-def _with_table_key(connection: sqlite3.Connection, event: Event) -> Event:
-    """Store a large policy table apart from the event that holds it."""
-    if not isinstance(event, GameStarted) or len(event.table) <= _MAX_INLINE_TABLE:
-        return event
-    key = _KEY_PREFIX + hashlib.sha256(event.table.encode()).hexdigest()
-    connection.execute("INSERT OR IGNORE INTO policies VALUES (?, ?)", (key, event.table))
-    return replace(event, table=key)
-
-
-def _make_private(store: Path) -> None:
-    """SQLite gives new side files the store's permissions, but those of a killed study remain."""
-    side_files = [Path(f"{store.resolve()}{suffix}") for suffix in ("-wal", "-shm")]
-    for file in (store, *side_files):
-        if file.exists():
-            keep_private(file)
 
 
 def _lock(store: Path) -> sqlite3.Connection:

@@ -1,23 +1,30 @@
-"""The events that a study stores beside the trial's.
+"""The events that a study stores beside the trial's, and how an agenda is written into them.
 
 Their tags and field names are the stored format, which tests/study/store/test_schema.py holds.
 """
 
 import enum
+import functools
+import hashlib
 import os
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from opaque_ros.critical import Briefing
-from opaque_ros.io.records import tag
+from opaque_ros.errors import InputError
+from opaque_ros.io.records import tag, to_json
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.design.plan import Plan
-from opaque_ros.study.design.steps import Form, Play
+from opaque_ros.study.design.steps import Form, Play, Step
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.schema import Protocol
 from opaque_ros.trial import events as trial_events
 from opaque_ros.trial.game_in_play import Move
 from opaque_ros.version import __version__
+
+_KEY_LENGTH = 12
+_CACHED_PARTS = 4096
 
 
 @tag("ProtocolAdopted")
@@ -259,3 +266,60 @@ Event = (
     | Withdrawn
     | EventsLost
 )
+
+
+class StepCatalog:
+    """The games, forms and questions that a log has defined, each once under a key.
+
+    Participants share most of their steps, and a question may hold a picture. So an enrolment
+    lists each step as just its key, and then its questions' keys.
+    """
+
+    def __init__(self) -> None:
+        self._definitions: dict[str, StepPartDefined] = {}
+        self._decoded: dict[str, Step] = {}
+
+    def add(self, definition: StepPartDefined) -> None:
+        self._definitions[definition.key] = definition
+
+    def encode(self, steps: Iterable[Step]) -> tuple[list[StepPartDefined], tuple[str, ...]]:
+        """Return the definitions that the log still lacks, and the encoding of each step."""
+        missing: dict[str, StepPartDefined] = {}
+        encoded = []
+        for step in steps:
+            parts = _parts_of(step)
+            missing |= {part.key: part for part in parts if part.key not in self._definitions}
+            encoded.append(" ".join(part.key for part in parts))
+        return list(missing.values()), tuple(encoded)
+
+    def decode(self, encoded: str) -> Step:
+        """The step with this encoding. Raises `InputError` if the log lacks one of its keys."""
+        if encoded not in self._decoded:
+            try:
+                first, *rest = (self._definitions[key] for key in encoded.split())
+            except KeyError as key:
+                raise InputError(
+                    f"the store is damaged: it does not define the step {key}"
+                ) from None
+            questions = tuple(part.question for part in rest if part.question)
+            step = replace(first.form, questions=questions) if first.form else first.play
+            assert step
+            self._decoded[encoded] = step
+        return self._decoded[encoded]
+
+
+@functools.lru_cache(maxsize=_CACHED_PARTS)
+def _parts_of(step: Step) -> tuple[StepPartDefined, ...]:
+    if isinstance(step, Play):
+        return (StepPartDefined(_key_of(step), play=step),)
+    form = replace(step, questions=())
+    questions = [
+        StepPartDefined(_key_of(question), question=question) for question in step.questions
+    ]
+    return StepPartDefined(_key_of(form), form=form), *questions
+
+
+@functools.lru_cache(maxsize=_CACHED_PARTS)
+def _key_of(part: Form | Play | Question) -> str:
+    """Keys are only looked up, never recomputed, so a change of this hash merely adds some."""
+    return hashlib.sha256(to_json(part).encode()).hexdigest()[:_KEY_LENGTH]

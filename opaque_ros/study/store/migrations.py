@@ -21,7 +21,6 @@ from opaque_ros.study.design.plan import Plan
 from opaque_ros.study.design.steps import CaptionedPicture, Form, Play, Step
 from opaque_ros.study.protocol.factors import Purpose
 from opaque_ros.study.protocol.questions import Question
-from opaque_ros.study.store.events import MovePlayed
 
 T = TypeVar("T")
 
@@ -73,9 +72,10 @@ def with_stored_seed(plan: Plan, stored: Plan) -> Plan:
     return replace(plan, protocol=replace(plan.protocol, seed=stored_seed))
 
 
-def ends_game(move: MovePlayed, moves_before: int, game_steps: int) -> bool:
-    """Whether a move is its game's last. Version 1 did not say, but its games never ended early."""
-    return move.last or moves_before + 1 == game_steps
+def levels_in_version_1(agenda: Sequence[Step]) -> dict[str, str]:
+    """The only factor between participants was a trust study's exposure, which its forms hold."""
+    exposures = [step.exposure for step in agenda if isinstance(step, Form) and step.exposure]
+    return {"exposure": exposures[0]} if exposures else {}
 
 
 # The rest is a frozen copy of the schedule and the wording that version 1 ran with. It shares no

@@ -1,4 +1,4 @@
-"""One participant's progress through their agenda, with their pay and any exclusion."""
+"""One participant's progress through their agenda: their replies, their pay and any exclusion."""
 
 import enum
 import functools
@@ -6,16 +6,90 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
+from typing import NamedTuple
 
+from opaque_ros.solver import Situation
 from opaque_ros.study.design.steps import NO_SCREENING, Form, Play, Step
 from opaque_ros.study.protocol.factors import Purpose
-from opaque_ros.study.protocol.scales import Exclusions
+from opaque_ros.study.protocol.hypotheses import Exclusions
 from opaque_ros.study.protocol.schema import Pay, PayRule, Protocol
 from opaque_ros.study.store.events import Enrolled
-from opaque_ros.study.store.responses import FormResponse, ResponseTime, StepResult
 from opaque_ros.text import counted
 from opaque_ros.trial.events import ArmHesitated, Paused
 from opaque_ros.trial.game_in_play import Move
+
+# The clocks that can measure a response time, as the export names them.
+BROWSER = "browser"
+LOG = "log"
+"""The time since the participant's previous event, which includes the network or the camera."""
+OPERATOR = "operator"
+"""The operator entered the block, so the time is not the participant's."""
+FORCED = "forced"
+"""The participant had one legal action and was not asked, so there is neither choice nor time."""
+
+
+class ResponseTime(NamedTuple):
+    """The time from the showing of a form or a turn to the reply.
+
+    Attributes:
+        clock: `BROWSER`, `LOG`, `OPERATOR` or `FORCED`.
+        answers: The seconds to the last change of each answer, if the browser measured them.
+        time: When the reply was stored, in Unix seconds.
+        robot_time: At a bench, when the robot's move of that round was stored too.
+    """
+
+    seconds: float
+    clock: str
+    answers: tuple[float, ...] = ()
+    time: float | None = None
+    robot_time: float | None = None
+
+
+@dataclass(frozen=True)
+class StepResult:
+    """A finished step: a form's answers, or a game's moves.
+
+    Attributes:
+        earlier: The wrong tries that came before the `answers`.
+        timings: One for a form, or one for each move of a game.
+        probes: The results of the forms between a game's moves.
+        trail: A game's situations, if replaying a bench's log has given them already.
+    """
+
+    answers: dict[str, str] = field(default_factory=dict)
+    moves: tuple[Move, ...] = ()
+    earlier: tuple[dict[str, str], ...] = ()
+    timings: tuple[ResponseTime, ...] = ()
+    probes: tuple["StepResult", ...] = ()
+    trail: tuple[Situation, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def reward(self) -> float:
+        return round(sum(move.gain for move in self.moves), 9)
+
+    @property
+    def reaction_seconds(self) -> list[float]:
+        """Those of the `timings` that are the time that the participant took."""
+        return [timing.seconds for timing in self.timings if timing.clock in (BROWSER, LOG)]
+
+
+class FormResponse(NamedTuple):
+    """An answered form, in its context.
+
+    Attributes:
+        position: The index in the agenda of the form or, for a probe, of its game.
+        games: The games that it asks about.
+        moves_before: If it asks about one game, the number of moves made in that game so far.
+        earlier: The wrong tries that came before the `answers`.
+    """
+
+    position: int
+    form: Form
+    answers: dict[str, str]
+    timing: ResponseTime
+    games: tuple[tuple[Play, StepResult], ...] = ()
+    moves_before: int | None = None
+    earlier: tuple[dict[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -28,37 +102,23 @@ class Terms:
     def of(cls, protocol: Protocol) -> "Terms":
         return cls(protocol.pay, protocol.texts.consent, protocol.names)
 
-
-@dataclass(frozen=True)
-class TermsChange:
-    """A change of terms at `time`, in Unix seconds, after this many `enrolments`."""
-
-    time: float
-    enrolments: int
-    before: Terms
-    after: Terms
-
-    def sentences(self) -> list[str]:
-        """A sentence for the report on each thing that changed."""
-        day = datetime.fromtimestamp(self.time, timezone.utc)
-        when = f"on {day:%Y-%m-%d}, after {counted(self.enrolments, 'enrolment')}"
-        sentences = []
-        if self.before.pay != self.after.pay:
-            sentences.append(f"The pay changed {when}{self._pay_detail()}.")
-        if self.before.consent != self.after.consent:
-            sentences.append(f"The consent text changed {when}.")
-        if self.before.names != self.after.names:
-            sentences.append(f"The names shown to participants changed {when}.")
-        return sentences
-
-    def _pay_detail(self) -> str:
-        old, new = self.before.pay, self.after.pay
-        if new.has_amounts and not old.has_amounts:
-            return "; none had been stated, so it holds for those too"
-        if old.unfinished is new.unfinished:
-            return ""
-        rules = [pay.unfinished.value if pay.unfinished else "the default" for pay in (old, new)]
-        return f": for whoever enrolled later and did not finish, from {rules[0]} to {rules[1]}"
+    def changes(self, before: "Terms", time: float, enrolments: int) -> Iterator[str]:
+        """A sentence for the report on each thing that changed at this Unix `time`."""
+        day = datetime.fromtimestamp(time, timezone.utc)
+        when = f"on {day:%Y-%m-%d}, after {counted(enrolments, 'enrolment')}"
+        if self.pay.has_amounts and not before.pay.has_amounts:
+            yield f"The pay changed {when}; none had been stated, so it holds for those too."
+        elif self.pay.unfinished is not before.pay.unfinished:
+            rules = (before.pay.unfinished, self.pay.unfinished)
+            change = " to ".join(rule.value if rule else "the default" for rule in rules)
+            whose = "whoever enrolled later and did not finish"
+            yield f"The pay changed {when}: for {whose}, from {change}."
+        elif self.pay != before.pay:
+            yield f"The pay changed {when}."
+        if self.consent != before.consent:
+            yield f"The consent text changed {when}."
+        if self.names != before.names:
+            yield f"The names shown to participants changed {when}."
 
 
 class Status(enum.Enum):
@@ -169,7 +229,7 @@ class Participant:
 
     def plays(self) -> Iterator[tuple[int, Play, StepResult]]:
         """Each finished game but the practice, with its index in the agenda and its result."""
-        for index, (step, result) in enumerate(self._finished_steps()):
+        for index, (step, result) in enumerate(self.finished_steps()):
             if isinstance(step, Play) and not step.is_practice:
                 yield index, step, result
 
@@ -177,30 +237,26 @@ class Participant:
         """The game under way or else the last one finished, with its moves."""
         if self.play:
             return self.play, tuple(self.moves)
-        latest_first = reversed(list(self._finished_steps()))
+        latest_first = reversed(list(self.finished_steps()))
         return next((step, result.moves) for step, result in latest_first if isinstance(step, Play))
 
     def responses(self) -> Iterator[FormResponse]:
         """Each form that they have answered, in order, including the probes of finished games."""
-        games_by_number: dict[int, tuple[Play, StepResult]] = {}
-        for index, (step, result) in enumerate(self._finished_steps()):
+        played: dict[int, tuple[Play, StepResult]] = {}
+        for index, (step, result) in enumerate(self.finished_steps()):
             if isinstance(step, Play):
-                game = games_by_number[step.number] = step, result
+                game = played[step.number] = step, result
                 for probe, reply in zip(step.probes, result.probes, strict=False):
-                    timing = reply.timings[0]
-                    yield FormResponse(
-                        index, probe, reply.answers, timing, (game,), probe.after_move
-                    )
+                    timing, moves = reply.timings[0], probe.after_move
+                    yield FormResponse(index, probe, reply.answers, timing, (game,), moves)
                 continue
-            games = tuple(
-                games_by_number[number] for number in step.about if number in games_by_number
-            )
+            games = tuple(played[number] for number in step.about if number in played)
             moves_before = len(games[0][1].moves) if len(games) == 1 else None
             yield FormResponse(
                 index, step, result.answers, result.timings[0], games, moves_before, result.earlier
             )
 
-    def _finished_steps(self) -> Iterator[tuple[Step, StepResult]]:
+    def finished_steps(self) -> Iterator[tuple[Step, StepResult]]:
         return zip(self.agenda, self.results, strict=False)
 
     # Exclusion and pay
@@ -215,23 +271,23 @@ class Participant:
         )
 
     def exclusion(self, rules: Exclusions) -> str:
-        """Why someone who has finished is left out of the analysis. It is empty if they are not."""
+        """Why someone who has finished is left out of the analysis. It is empty for all others."""
+        if self.status is not Status.FINISHED:
+            return ""
         failed = self.failed_checks if rules.failed_checks else 0
         if rules.failed_checks and failed >= rules.failed_checks:
             return f"failed {counted(failed, 'attention check')}"
-        for step, result in self._finished_steps():
+        for step, result in self.finished_steps():
             if isinstance(step, Form) and step.tries == NO_SCREENING:
                 wrong = _wrong_answers(step, result.answers)
                 if wrong:
                     return f"answered {wrong[0]} wrongly"
-        return "" if self.enrolment.simulated else self._exclusion_for_speed(rules)
-
-    def _exclusion_for_speed(self, rules: Exclusions) -> str:
+        if self.enrolment.simulated:
+            return ""
         if rules.under_minutes and self.is_fully_timed and self.minutes < rules.under_minutes:
             return f"finished in {self.minutes:.1f} min"
         if rules.move_under_seconds:
-            timings = (timing for _, _, result in self.plays() for timing in result.timings)
-            seconds = [timing.seconds for timing in timings if timing.is_reaction]
+            seconds = [time for _, _, result in self.plays() for time in result.reaction_seconds]
             if seconds and statistics.median(seconds) < rules.move_under_seconds:
                 return f"took a median of {statistics.median(seconds):.2f} s a move"
         return ""
@@ -261,6 +317,11 @@ class Participant:
         bonus_games = sum(result.reward > pay.bonus_over for _, _, result in self.plays())
         return base, round(pay.bonus * bonus_games, 9)
 
+    @property
+    def earnings(self) -> str:
+        """Such as "8.50 GBP"."""
+        return f"{sum(self.payment()):.2f} {self.terms.pay.currency}"
+
     # Changes, which the roster makes as it replays events
 
     def add_elapsed_time(self, now: float, browser_seconds: tuple[float, ...]) -> None:
@@ -272,6 +333,11 @@ class Participant:
         else:
             self.is_fully_timed = False
         self.waiting_since = now
+
+    def response_time(self, now: float, browser_seconds: tuple[float, ...] = ()) -> ResponseTime:
+        if browser_seconds:
+            return ResponseTime(browser_seconds[0], BROWSER, browser_seconds[1:], now)
+        return ResponseTime(max(now - self.waiting_since, 0.0), LOG, time=now)
 
     def add_move(self, move: Move, is_last: bool, timing: ResponseTime) -> None:
         self.revision += 1
@@ -295,9 +361,13 @@ class Participant:
             is_consent = form.purpose is Purpose.CONSENT
             self.status = Status.DECLINED if is_consent else Status.SCREENED_OUT
 
-    def finish_game(self) -> None:
+    def finish_game(self, trail: tuple[Situation, ...] = ()) -> None:
         moves, timings, probes = tuple(self.moves), tuple(self.timings), tuple(self.probe_results)
-        self.finish_step(StepResult(moves=moves, timings=timings, probes=probes))
+        self.finish_step(StepResult(moves=moves, timings=timings, probes=probes, trail=trail))
+
+    def _begin_step(self) -> None:
+        self.revision += 1
+        self.moves, self.timings, self.probe_results, self.wrong_tries = [], [], [], []
 
     def finish_step(self, result: StepResult) -> None:
         self.results.append(result)
@@ -319,15 +389,8 @@ class Participant:
         self.revision += 1
         self.status = Status.DROPPED_OUT
 
-    def _begin_step(self) -> None:
-        self.revision += 1
-        self.moves, self.timings, self.probe_results, self.wrong_tries = [], [], [], []
-
 
 def _wrong_answers(form: Form, answers: dict[str, str]) -> list[str]:
     """The ids of the questions that have a `correct` answer, and got another."""
-    return [
-        question.id
-        for question in form.questions
-        if question.correct and answers[question.id] != question.correct
-    ]
+    marked = (question for question in form.questions if question.correct)
+    return [question.id for question in marked if answers[question.id] != question.correct]

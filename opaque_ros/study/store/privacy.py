@@ -9,7 +9,7 @@ import copy
 import hashlib
 import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -19,8 +19,7 @@ from opaque_ros.study.design.steps import Play, Step
 from opaque_ros.study.store import database
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.events import RecordingBegan
-from opaque_ros.study.store.participant import Participant
-from opaque_ros.study.store.responses import StepResult
+from opaque_ros.study.store.participant import Participant, StepResult
 from opaque_ros.study.store.roster import Roster
 from opaque_ros.trial.events import Cause, Event, Paused, Resumed
 
@@ -54,7 +53,7 @@ def study_code(participant: Participant) -> str:
 def pseudonymised(roster: Roster) -> Roster:
     """A copy to export or analyse, with no platform ids, even where one was typed in an answer."""
     result = copy.copy(roster)
-    participants = map(_pseudonymised_participant, roster.participants.values())
+    participants = map(_under_study_code, roster.participants.values())
     result.participants = {participant.id: participant for participant in participants}
     return result
 
@@ -127,7 +126,7 @@ def _erase_bag(folder: Path) -> None:
         ) from error
 
 
-def _pseudonymised_participant(participant: Participant) -> Participant:
+def _under_study_code(participant: Participant) -> Participant:
     code = study_code(participant)
     if code == participant.id:
         return participant
@@ -138,34 +137,21 @@ def _pseudonymised_participant(participant: Participant) -> Participant:
             text = re.sub(whole_word, code, text, flags=re.IGNORECASE)
         return PROLIFIC_ID.sub("[id]", text)
 
+    def redact_free_text(step: Step, result: StepResult) -> StepResult:
+        if isinstance(step, Play):
+            probes = tuple(map(redact_free_text, step.probes, result.probes))
+            return replace(result, probes=probes) if probes else result
+        keys = [question.id for question in step.questions if question.is_free_text]
+        if not keys:
+            return result
+        tries = (*result.earlier, result.answers)
+        *earlier, answers = (tried | {key: redact(tried[key]) for key in keys} for tried in tries)
+        return replace(result, answers=answers, earlier=tuple(earlier))
+
     return replace(
         participant,
         id=code,
         enrolment=replace(participant.enrolment, recruitment={}),
-        results=_redacted_results(participant.agenda, participant.results, redact),
+        results=list(map(redact_free_text, participant.agenda, participant.results)),
         notes=[redact(note) for note in participant.notes],
     )
-
-
-def _redacted_results(
-    steps: Sequence[Step], results: Sequence[StepResult], redact: Callable[[str], str]
-) -> list[StepResult]:
-    """The results, with `redact` applied to every free-text answer."""
-    pairs = zip(steps, results, strict=False)
-    return [_redacted_result(step, result, redact) for step, result in pairs]
-
-
-def _redacted_result(step: Step, result: StepResult, redact: Callable[[str], str]) -> StepResult:
-    if isinstance(step, Play):
-        if not result.probes:
-            return result
-        return replace(result, probes=tuple(_redacted_results(step.probes, result.probes, redact)))
-    free_text = [question.id for question in step.questions if question.is_free_text]
-    if not free_text:
-        return result
-
-    def redacted(answers: dict[str, str]) -> dict[str, str]:
-        return answers | {key: redact(answers[key]) for key in free_text}
-
-    earlier = tuple(map(redacted, result.earlier))
-    return replace(result, answers=redacted(result.answers), earlier=earlier)

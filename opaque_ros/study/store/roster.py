@@ -12,21 +12,21 @@ from pathlib import Path
 from opaque_ros.errors import InputError
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study.design.plan import Plan
+from opaque_ros.study.design.policies import fingerprint
 from opaque_ros.study.design.steps import Form, Play
-from opaque_ros.study.design.tables import fingerprint
 from opaque_ros.study.store import events, migrations
 from opaque_ros.study.store.admission import BrowserRegistry, SeatAllocator
 from opaque_ros.study.store.event_log import StoredEvent, read_events
-from opaque_ros.study.store.participant import Participant, Status, Terms, TermsChange
-from opaque_ros.study.store.responses import (
-    BROWSER,
+from opaque_ros.study.store.events import StepCatalog
+from opaque_ros.study.store.participant import (
     FORCED,
-    LOG,
     OPERATOR,
+    Participant,
     ResponseTime,
+    Status,
     StepResult,
+    Terms,
 )
-from opaque_ros.study.store.step_catalog import StepCatalog
 from opaque_ros.trial import events as trial_events
 from opaque_ros.trial.game_in_play import Move
 from opaque_ros.trial.state import Episode, Phase, TrialState, apply_event
@@ -34,6 +34,7 @@ from opaque_ros.trial.state import Episode, Phase, TrialState, apply_event
 _CACHED_TOWERS = 8192
 _TABLE_KEY_LENGTH = 16
 _NO_STUDY = "this store holds no study, only towers played without a protocol"
+_RECOVERED = "The store was recovered from an incomplete copy, so some replies were lost."
 _TRIAL_EVENTS = frozenset(trial_events.Event.__args__)
 _ARM_EVENTS = {trial_events.RobotChose, trial_events.ArmSent, trial_events.ArmFinished}
 """Most of a bench's log. They add nothing to a participant's results."""
@@ -61,7 +62,7 @@ class Roster:
         withdrawals: The number of participants who have been erased.
         versions: The versions of this package under which the study has run, where recorded.
         consent_rewordings: How often the consent text has changed, even before any enrolment.
-        lost_events: Whether the store was recovered from an incomplete copy.
+        history: Sentences for the report on what changed, or was lost, while the study ran.
     """
 
     def __init__(self, stored_events: Iterable[StoredEvent] = ()) -> None:
@@ -75,15 +76,14 @@ class Roster:
         self.withdrawals = 0
         self.versions: list[str] = []
         self.consent_rewordings = 0
-        self.lost_events = False
+        self.history: list[str] = []
         self.step_catalog = StepCatalog()
         self.browsers = BrowserRegistry()
         self._plan: Plan | None = None
         self._tables_by_key: dict[str, PolicyTable] = {}
         self._terms = Terms()
-        self._terms_changes: list[TermsChange] = []
         self._plans_by_terms: list[tuple[Terms, Plan]] = []
-        self._seats = SeatAllocator(self._is_replaced)
+        self._seats = SeatAllocator()
         self._by_folded_id: dict[str, Participant] = {}
         for stored in stored_events:
             self.apply(stored)
@@ -112,22 +112,13 @@ class Roster:
         self._plans_by_terms.append((terms, plan))
         return plan
 
-    def history(self) -> list[str]:
-        """Sentences for the report on what changed while the study ran."""
-        sentences = [sentence for change in self._terms_changes for sentence in change.sentences()]
-        if self.lost_events:
-            sentences.append(
-                "The store was recovered from an incomplete copy, so some replies were lost."
-            )
-        return sentences
-
     def find(self, participant_id: str) -> Participant | None:
         """The participant with this id, in any letter case."""
         return self._by_folded_id.get(participant_id.casefold())
 
     def free_seat(self, now: float, promised: Collection[int] = ()) -> int:
         """The first seat that nobody holds, so that a new participant replaces a dropout."""
-        return self._seats.first_free(self.idle_before(now), promised)
+        return self._seats.first_free(self.idle_before(now), promised, self.plan.protocol.exclude)
 
     def idle_before(self, now: float) -> float:
         """An online participant who was last heard from before this time counts as a dropout."""
@@ -158,7 +149,8 @@ class Roster:
             self._apply_study_event(stored)
 
         if participant:
-            self._seats.mark_changed(participant)
+            if type(event) not in _ARM_EVENTS:
+                self._seats.update(participant, is_enrolled=participant.id in self.participants)
             if type(event) is not events.BrowserReleased:
                 participant.last_seen = time
             if type(event) not in _UNSEEN_EVENTS:
@@ -179,8 +171,8 @@ class Roster:
                 self.reviews[fingerprint(self._tables_by_key[event.policy])] = event
             case events.NoteAdded():
                 self.notes.append(event.text)
-            case events.EventsLost():
-                self.lost_events = True
+            case events.EventsLost() if _RECOVERED not in self.history:
+                self.history.append(_RECOVERED)
             case events.Withdrawn():
                 self.withdrawals += 1
                 # The erased enrolment may have been all that closed the session before it.
@@ -193,18 +185,22 @@ class Roster:
         step = participant.step
         match event:
             case events.MovePlayed() if isinstance(step, Play):
-                game_steps = self.plan.table(step).game.steps
-                is_last = migrations.ends_game(event, len(participant.moves), game_steps)
-                timing = _response_time(participant, time, event.seconds)
+                # Version 1 did not mark a game's last move, but its games never ended early.
+                steps_left = self.plan.table(step).game.steps - len(participant.moves)
+                is_last = event.last or steps_left == 1
+                timing = participant.response_time(time, event.seconds)
                 if event.forced:
                     timing = ResponseTime(0.0, FORCED)
                 participant.has_played = True
                 participant.add_move(event.to_move(), is_last, timing)
             case events.FormAnswered() if isinstance(step, Form):
-                timing = _response_time(participant, time, event.seconds)
+                timing = participant.response_time(time, event.seconds)
                 participant.add_answers(step, event.answers, timing)
             case events.EnrolmentCancelled():
-                self._cancel(participant)
+                del self.participants[participant.id]
+                del self._by_folded_id[participant.id.casefold()]
+                self.seated = None
+                self.cancelled.add(participant.id)
             case events.PracticeFinished():
                 participant.has_played = True
                 participant.finish_step(StepResult())
@@ -237,8 +233,8 @@ class Roster:
         self._plans_by_terms = [(terms, self.plan)]
         if before.consent not in ("", terms.consent):
             self.consent_rewordings += 1
-        if self.participants and before != terms:
-            self._terms_changes.append(TermsChange(time, len(self.participants), before, terms))
+        if self.participants:
+            self.history += terms.changes(before, time, len(self.participants))
         if terms.pay.has_amounts and not before.pay.has_amounts:
             # No amount was promised before, so stating one takes nothing from anyone.
             for participant in self.participants.values():
@@ -249,32 +245,15 @@ class Roster:
             agenda = tuple(map(self.step_catalog.decode, event.agenda))
         else:
             agenda = migrations.agenda_in_version_1(self.plan, event.seat)
-        participant = Participant(
-            participant_id,
-            event,
-            agenda,
-            self._terms,
-            enrolled_at=time,
-            last_seen=time,
-            waiting_since=time,
-        )
+            event = replace(event, levels=migrations.levels_in_version_1(agenda))
+        participant = Participant(participant_id, event, agenda, self._terms)
+        participant.enrolled_at = participant.last_seen = participant.waiting_since = time
         self.participants[participant_id] = participant
         self._by_folded_id[participant_id.casefold()] = participant
         self.seated = participant
-        self._seats.add(participant)
+        self._seats.update(participant)
         if event.key:
             self.browsers.admit(event.key, participant)
-
-    def _cancel(self, participant: Participant) -> None:
-        del self.participants[participant.id]
-        del self._by_folded_id[participant.id.casefold()]
-        self.seated = None
-        self._seats.remove(participant)
-        self.cancelled.add(participant.id)
-
-    def _is_replaced(self, participant: Participant) -> bool:
-        rules = self.plan.protocol.exclude
-        return rules.replace and bool(participant.exclusion(rules))
 
 
 def read_roster(path: Path) -> Roster:
@@ -301,6 +280,7 @@ def _apply_trial_event(
 ) -> None:
     """Update the participant at the bench. `state` already includes the event."""
     play, episode = participant.play, state.episode
+    is_at_a_form = state.phase in (Phase.ASKING, Phase.FINISHED)
     if isinstance(event, trial_events.RobotMoved) and participant.timings:
         participant.timings[-1] = participant.timings[-1]._replace(robot_time=time)
     match event:
@@ -314,32 +294,21 @@ def _apply_trial_event(
         case trial_events.ArmHesitated() if play and not play.is_practice:
             participant.hesitations.append((play, event))
         case trial_events.PersonMoved():
-            timing = _response_time(participant, time)
+            timing = participant.response_time(time)
             if event.reason or (episode and episode.setup.tapped):
                 timing = timing._replace(clock=OPERATOR)
             participant.timings.append(timing)
         case trial_events.Probed() if isinstance(participant.step, Form):
-            timing = _response_time(participant, time, event.seconds)
+            timing = participant.response_time(time, event.seconds)
             participant.add_answers(participant.step, event.answers, timing)
-        case trial_events.RobotMoved() if episode and state.phase in (
-            Phase.ASKING,
-            Phase.FINISHED,
-        ):
+        case trial_events.RobotMoved() if episode and is_at_a_form:
             participant.moves = list(_moves_of(episode))
             if state.phase is Phase.FINISHED:
-                participant.finish_game()
+                participant.finish_game(episode.in_play.trail)
         case trial_events.Corrected() if episode and state.phase is Phase.FINISHED:
             results = participant.results
             last_game = max(index for index, result in enumerate(results) if result.moves)
-            results[last_game] = replace(results[last_game], moves=_moves_of(episode))
-
-
-def _response_time(
-    participant: Participant, time: float, browser_seconds: tuple[float, ...] = ()
-) -> ResponseTime:
-    if browser_seconds:
-        return ResponseTime(browser_seconds[0], BROWSER, browser_seconds[1:], time)
-    return ResponseTime(max(time - participant.waiting_since, 0.0), LOG, time=time)
+            results[last_game] = replace(results[last_game], moves=_moves_of(episode), trail=())
 
 
 @functools.lru_cache(maxsize=_CACHED_TOWERS)

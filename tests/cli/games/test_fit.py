@@ -6,8 +6,7 @@ import pytest
 from opaque_ros.io.resources import shipped_path
 from opaque_ros.people import load_people
 from opaque_ros.study.design.loading import load_plan
-from opaque_ros.study.session.players import player_kinds
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import player_kinds, rehearse
 from opaque_ros.study.store.event_log import EventLog
 from tests.support import command_line
 from tests.support.people import SMALL_PILOT_CSV, STUBBORN_MODEL_SOURCE, STUBBORN_PILOT_CSV

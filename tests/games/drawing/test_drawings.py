@@ -14,7 +14,7 @@ from opaque_ros.games.drawing.picture import picture_of
 from opaque_ros.games.drawing.plane import Goal, Plane
 from opaque_ros.games.drawing.sketch import Wording
 from opaque_ros.solver import PolicyTable, solve
-from opaque_ros.study.design.tables import fingerprint
+from opaque_ros.study.design.policies import fingerprint
 
 
 class Counting(Game):

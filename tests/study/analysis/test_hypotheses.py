@@ -17,8 +17,7 @@ from opaque_ros.study.analysis import analyze
 from opaque_ros.study.analysis.export.files import export_study
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.design.schedule import count_groups
-from opaque_ros.study.session.players import player_kinds
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import player_kinds, rehearse
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.roster import read_roster
 from tests.support.protocols import custom_plan, form
@@ -232,3 +231,17 @@ def test_r_repeats_the_hypotheses_and_fits_the_models_of_every_protocol(analysis
             assert in_r == pytest.approx(expected, rel=1e-6, abs=1e-9), (place.name, row["name"])
     fitted = {name for place in analyses for name in (place / "models.txt").read_text().split()}
     assert fitted >= {"lm", "lmerMod", "glmerMod", "clmm"}
+
+
+def test_every_pair_of_three_policies_is_explored_for_equivalence(tmp_path):
+    policies = {name: {"kind": "random"} for name in ("one", "two", "three")}
+    plan = custom_plan(tmp_path, policies=policies, forms=[form("after_game", id="fun", **RATING)])
+    analysis = rehearsed(plan, 6, tmp_path)
+    fun = means(pd.read_csv(tmp_path / "answers.csv").query("question == 'fun'"), "value")
+    pairs = analysis.numbers["equivalence"]["fun"]
+    assert len(pairs) == 3
+    for pair in pairs:
+        gap = fun[pair["first"]] - fun[pair["second"]]
+        sides = ((-0.5, "greater"), (0.5, "less"))
+        weaker = max(stats.ttest_1samp(gap, bound, alternative=side)[1] for bound, side in sides)
+        assert pair["equivalence_p"] == pytest.approx(weaker)

@@ -8,8 +8,7 @@ from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
 from opaque_ros.study.analysis import analyze
 from opaque_ros.study.analysis.export.files import export_study
-from opaque_ros.study.session.players import KNOWING_KINDS
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import KNOWING_KINDS, rehearse
 from opaque_ros.study.store.roster import read_roster
 
 SCORES = """participant,dose,score

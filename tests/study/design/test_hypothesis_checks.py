@@ -41,6 +41,7 @@ def stating(**changes):
         ({"compare": {"policy": ["opaque", "Opaque"]}}, "compare: 'opaque' is named twice"),
         ({"compare": {"policy": ["opaque"]}}, "compare: policy: name at least two of opaque, tr"),
         ({"at": {"policy": "opaque"}}, "at: 'policy' is named twice"),
+        ({"at": {"hint": "told", "Hint": "untold"}}, "at: 'hint' is named twice"),
         ({"at": {"hint": "whispered"}}, "at: .*'whispered'.*told, untold"),
         ({"measure": "surprise"}, "compare: surprise is not measured .* of policy; choose from"),
         ({"measure": "trust"}, "compare: trust is not measured .* choose from hint, when_asked"),

@@ -15,8 +15,7 @@ from opaque_ros.people.population import Population
 from opaque_ros.study.design.loading import load_plan
 from opaque_ros.study.piloting.game_sampler import GameSampler, Person
 from opaque_ros.study.piloting.power import StudySimulator
-from opaque_ros.study.session.players import PlayerKind
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import PlayerKind, rehearse
 from opaque_ros.study.session.study import Study
 from opaque_ros.trial.game_in_play import GameInPlay
 from tests.support.people import PUBLISHED_COPIER
@@ -100,6 +99,7 @@ def test_with_no_true_effect_the_false_positive_rate_is_alpha(tmp_path):
     )
     assert fmean(curve.hypotheses["told"].power) == pytest.approx(0.1, abs=0.04)
     assert curve.hypotheses["told"].needed is None
+    assert curve.effects["policy"].needed is None
 
 
 def one_round_plan(folder):
@@ -142,6 +142,36 @@ def test_the_fits_uncertainty_becomes_the_effects_interval_and_the_range(tmp_pat
     )
     assert curve.sample_size.fewest < 60 < curve.sample_size.on_average
     assert (curve.needed is not None) == is_settled
+
+
+@pytest.mark.parametrize(("sd", "is_settled"), [(0.03, True), (0.12, False)])
+def test_an_f_test_gets_a_range_from_the_fits_uncertainty(tmp_path, sd, is_settled):
+    scripts = {"a": "red", "b": "red", "c": "yellow"}
+    plan = plan_of(
+        tmp_path,
+        "tasks: {tower: {game: tower, steps: 1}}",
+        "factors: {policy: {between: true}, robot_type: {levels: [capable]}}",
+        "policies:",
+        *(f"  {name}: {{kind: script, script: [{move}]}}" for name, move in scripts.items()),
+        "hypotheses: {any: {measure: reward, compare: {policy: [a, b, c]}, expect: different}}",
+    )
+    shares = stats.norm.ppf((np.arange(50) + 0.5) / 50, 0.7, sd)
+    population = Population(opening_red(0.7), resamples=tuple(map(opening_red, shares)))
+    curve = StudySimulator(plan, population, 240).run(range(150), 0.05).hypotheses["any"]
+    size = curve.sample_size
+
+    def cohens_f(share):
+        return abs(20 * share - 11) * np.sqrt(2 / 9 / (share * (1 - share) * (2 * 81 + 121) / 3))
+
+    def power(n, share):
+        return stats.ncf.sf(stats.f.isf(0.05, 2, n - 3), 2, n - 3, n * cohens_f(share) ** 2)
+
+    assert size.effect.interval[0] < cohens_f(0.7) < size.effect.interval[1]
+    assert power(size.fewest, 0.7) < 0.8
+    assert (curve.needed is not None) == is_settled
+    if is_settled:
+        assert power(size.most, 0.7) > 0.8
+        assert power(curve.needed, shares).mean() == pytest.approx(0.8, abs=0.06)
 
 
 def test_a_pilot_too_small_for_intervals_gives_no_sample_size(tmp_path):

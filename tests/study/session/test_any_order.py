@@ -19,13 +19,13 @@ from hypothesis.stateful import (
 from opaque_ros.errors import InputError
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.study.session.bench import BenchSession
-from opaque_ros.study.session.commands import (
+from opaque_ros.study.session.console import (
     ConsoleAction,
     ConsoleCommand,
     check_not_stale,
+    console_view,
     run_command,
 )
-from opaque_ros.study.session.console import console_view
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.privacy import withdraw
 from opaque_ros.study.store.roster import Roster

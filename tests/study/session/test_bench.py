@@ -10,13 +10,13 @@ from opaque_ros.errors import InputError
 from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis import analyze
 from opaque_ros.study.session.bench import BenchSession
-from opaque_ros.study.session.commands import (
+from opaque_ros.study.session.console import (
     ConsoleAction,
     ConsoleCommand,
     check_not_stale,
+    console_view,
     run_command,
 )
-from opaque_ros.study.session.console import console_view
 from opaque_ros.study.store import events
 from opaque_ros.study.store.database import StoreError
 from opaque_ros.study.store.participant import Status

@@ -188,7 +188,7 @@ def test_everyone_keeps_the_terms_that_they_met_and_agrees_only_to_the_text_that
     assert [person.payment() for person in roster.participants.values()] == [earned, (0, 0)]
     assert study.page(visitor(study, "early")).page_text.names == {}
     assert study.page(visitor(study, "late")).page_text.names == {"left": "links"}
-    pay, consent, names = roster.history()
+    pay, consent, names = roster.history
     assert re.fullmatch(
         r"The pay changed on [\d-]+, after 1 enrolment: .*prorated to nothing\.", pay
     )

@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from opaque_ros.study.session.players import player_kinds
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import player_kinds, rehearse
 from opaque_ros.study.session.study import Study
 from opaque_ros.trial.game_in_play import GameInPlay
 

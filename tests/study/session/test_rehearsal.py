@@ -1,7 +1,6 @@
 import pytest
 
-from opaque_ros.study.session.players import KNOWING_KINDS
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import KNOWING_KINDS, rehearse
 from opaque_ros.study.session.study import Study
 from opaque_ros.trial.events import RobotMoved
 from tests.support.protocols import custom_plan

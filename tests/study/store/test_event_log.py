@@ -11,11 +11,10 @@ import pytest
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
 from opaque_ros.study.session.bench import BenchSession
-from opaque_ros.study.store.checkpoints import CheckpointSchedule
-from opaque_ros.study.store.database import StoreError
+from opaque_ros.study.store.database import CheckpointSchedule, StoreError
 from opaque_ros.study.store.event_log import EventLog, PendingEvent, read_events, recover
 from opaque_ros.study.store.events import NoteAdded
-from opaque_ros.study.store.ledger import Payment, read_payments, recording
+from opaque_ros.study.store.payments import Payment, read_payments, recording
 from opaque_ros.study.store.roster import read_roster
 from opaque_ros.trial.events import GameStarted
 
@@ -25,7 +24,7 @@ DYING_WRITER = """
 import math, os, sys
 from collections import UserDict
 from pathlib import Path
-from opaque_ros.study.store.checkpoints import CheckpointSchedule
+from opaque_ros.study.store.database import CheckpointSchedule
 from opaque_ros.study.store.event_log import EventLog, PendingEvent
 from opaque_ros.study.store.events import FormAnswered, NoteAdded
 
@@ -143,7 +142,7 @@ def test_an_incomplete_copy_is_used_only_once_the_loss_is_accepted_and_then_says
     assert main(["study", "recover", str(copy)]) == 0
     roster = read_roster(copy)
     assert len(roster.notes) == 4
-    assert "some replies were lost" in roster.history()[0]
+    assert "some replies were lost" in roster.history[0]
 
 
 def test_a_program_that_holds_a_read_open_holds_up_nobody_and_hides_no_missing_event(log):

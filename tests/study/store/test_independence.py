@@ -9,15 +9,18 @@ import pytest
 
 from opaque_ros.errors import InputError
 from opaque_ros.solver import PolicyTable
-from opaque_ros.study.design import schedule, trust_forms
+from opaque_ros.study.design import agenda, schedule
 from opaque_ros.study.design.loading import load_plan
-from opaque_ros.study.protocol import presets
+from opaque_ros.study.protocol import reading
 from opaque_ros.study.protocol.words import english, shipped_language
 from opaque_ros.study.session.bench import BenchSession
-from opaque_ros.study.session.commands import ConsoleAction, ConsoleCommand, run_command
-from opaque_ros.study.session.console import console_view
-from opaque_ros.study.session.players import NOISY
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.console import (
+    ConsoleAction,
+    ConsoleCommand,
+    console_view,
+    run_command,
+)
+from opaque_ros.study.session.rehearsal import NOISY, rehearse
 from opaque_ros.study.session.study import Study, load_plan_for
 from opaque_ros.study.store.event_log import EventLog, read_events
 from opaque_ros.study.store.events import Event
@@ -40,12 +43,12 @@ def change_the_layout_of_tables(monkeypatch):
 
 
 def change_the_schedule(monkeypatch):
-    monkeypatch.setattr(presets, "ALGORITHMS", presets.ALGORITHMS[::-1])
-    factors = presets.shipped_preset("trust").factors
+    monkeypatch.setattr(reading, "ALGORITHMS", reading.ALGORITHMS[::-1])
+    factors = reading.shipped_preset("trust").factors
     for name, factor in factors.items():
         monkeypatch.setitem(factors, name, replace(factor, levels=factor.levels[::-1]))
     monkeypatch.setitem(english(), "yes", "Indeed")
-    monkeypatch.setattr(trust_forms, "queries", lambda plan: {})
+    monkeypatch.setattr(agenda, "queries", lambda plan: {})
     monkeypatch.setattr(schedule, "balanced_order", lambda conditions, *_: list(conditions))
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis.data.store import dataset_from_roster
+from opaque_ros.study.analysis.data.dataset import dataset_from_roster
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.online import OnlineStudy

@@ -15,12 +15,11 @@ from opaque_ros.cli.main import main
 from opaque_ros.errors import InputError
 from opaque_ros.solver import PolicyTable
 from opaque_ros.study import analysis
-from opaque_ros.study.design.tables import fingerprint
+from opaque_ros.study.design.policies import fingerprint
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.console import console_view
 from opaque_ros.study.session.online import OnlineStudy
-from opaque_ros.study.session.players import RATIONAL
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import RATIONAL, rehearse
 from opaque_ros.study.session.study import load_plan_for
 from opaque_ros.study.store.event_log import EventLog, read_events
 from opaque_ros.study.store.participant import Status

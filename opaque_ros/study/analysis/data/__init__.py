@@ -1,5 +1,5 @@
 """Reads a study's data into the one form that is analysed: one long table, split by `measure`.
 
-`store` imports a study's store, by way of `sample` (who is analysed), `games`, `questionnaires`
-and `scoring`. `tables` imports CSV files and workbooks.
+`dataset` imports a study's store, by way of `sample` (who is analysed), `games` and
+`questionnaires`. `tables` imports CSV files and workbooks.
 """

@@ -16,7 +16,6 @@ from opaque_ros.study.protocol.factors import POLICY, Purpose
 from opaque_ros.study.protocol.questions import DEFAULT_POINTS
 from opaque_ros.study.protocol.schema import QuestionTexts
 from opaque_ros.study.store.participant import Participant
-from opaque_ros.study.store.responses import StepResult
 
 _Anchors = tuple[str, ...]
 """The words at the two ends of a rating scale."""
@@ -65,6 +64,7 @@ def played_games(plan: Plan, participants: Sequence[Participant]) -> Iterator[Pl
         games = {}
         for position, play, result in participant.plays():
             (lowest, span), reward = scales[play.variant], result.reward
+            seconds = [] if participant.enrolment.simulated else result.reaction_seconds
             outcome = {
                 "reward": reward,
                 "reward_scaled": (reward - lowest) / span,
@@ -72,7 +72,7 @@ def played_games(plan: Plan, participants: Sequence[Participant]) -> Iterator[Pl
                 "human_blocks": [move.human for move in result.moves],
                 "robot_blocks": [move.robot for move in result.moves],
                 "takeovers": sum(move.takeover for move in result.moves),
-                "move_seconds": None if participant.enrolment.simulated else _move_seconds(result),
+                "move_seconds": median(seconds) if seconds else None,
             }
             if "steps_alike" in plan.design.layout.columns:
                 outcome["steps_alike"] = count_steps_alike(
@@ -84,28 +84,16 @@ def played_games(plan: Plan, participants: Sequence[Participant]) -> Iterator[Pl
 
 
 def game_measurements(
-    participant: str,
-    number: int | None,
-    levels: Levels,
-    outcome: Mapping[str, Any],
-    names: Iterable[str],
+    participant: str, number: int, levels: Levels, outcome: Mapping[str, Any], names: Iterable[str]
 ) -> Iterator[Measurement]:
     """Yield a game's rows of the long table, for those of the named measures that it has."""
-    takeovers = outcome["takeovers"]
     for name in names:
         value = outcome.get(name)
-        if value is None:
-            continue
-        if name == PAIR_PREFERENCE:  # It is about both policies.
+        if value is not None and name == PAIR_PREFERENCE:  # It is about both policies.
             of_pair = tuple(level for level in levels if level[0] != POLICY)
             yield Measurement(participant, name, value, of_pair, number)
-        else:
-            yield Measurement(participant, name, value, levels, number, takeovers)
-
-
-def _move_seconds(result: StepResult) -> float | None:
-    seconds = [timing.seconds for timing in result.timings if timing.is_reaction]
-    return median(seconds) if seconds else None
+        elif value is not None:
+            yield Measurement(participant, name, value, levels, number, outcome["takeovers"])
 
 
 def _add_guesses_and_preferences(
@@ -113,9 +101,7 @@ def _add_guesses_and_preferences(
 ) -> None:
     """These go by their place in the agenda, as a store of version 1 has no `Form.about`."""
     unrated: list[PlayedGame] = []
-    for position, (step, result) in enumerate(
-        zip(participant.agenda, participant.results, strict=False)
-    ):
+    for position, (step, result) in enumerate(participant.finished_steps()):
         if isinstance(step, Play):
             if position in games:
                 unrated.append(games[position])
@@ -140,7 +126,7 @@ def _preference_anchors(participants: Iterable[Participant]) -> _Anchors:
     If that is the default scale with its ends swapped, it is the default's direction.
     """
     for participant in participants:
-        for step in participant.agenda[: len(participant.results)]:
+        for step, _ in participant.finished_steps():
             if isinstance(step, Form) and step.purpose is Purpose.PREFERENCE:
                 shown, default = step.questions[0].scale or (), QuestionTexts.preference_scale
                 return default if _are_swapped(shown, default) else shown
@@ -148,6 +134,5 @@ def _preference_anchors(participants: Iterable[Participant]) -> _Anchors:
 
 
 def _are_swapped(shown: _Anchors, anchors: _Anchors) -> bool:
-    if shown == anchors:
-        return False
-    return list(map(str.casefold, reversed(shown))) == list(map(str.casefold, anchors))
+    is_reversed = list(map(str.casefold, reversed(shown))) == list(map(str.casefold, anchors))
+    return is_reversed and shown != anchors

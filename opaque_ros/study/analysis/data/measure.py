@@ -79,11 +79,6 @@ class Measure:
         within = tuple(factor for factor in factors if factor not in between)
         return replace(self, within=within, between=between)
 
-    def relabel(self, factor: str, names: Mapping[str, str]) -> "Measure":
-        """Rename a factor's levels, and put them in the order of `names`."""
-        rows = self.rows.assign(**{factor: self.rows[factor].map(names)})
-        return replace(self, rows=rows).where({factor: list(names.values())})
-
     def means_by(self, *columns: str) -> "pd.Series[float]":
         """Return the mean for each combination that occurs, in order of first appearance.
 

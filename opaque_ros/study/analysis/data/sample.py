@@ -3,14 +3,12 @@
 import functools
 import time
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
-from statistics import median
+from typing import NamedTuple
 
 from opaque_ros.study.design.steps import Form, Step
-from opaque_ros.study.protocol.factors import EXPOSURE, Purpose
+from opaque_ros.study.protocol.factors import Purpose
 from opaque_ros.study.protocol.questions import Question
-from opaque_ros.study.store.participant import Participant, Status
-from opaque_ros.study.store.responses import FORCED
+from opaque_ros.study.store.participant import FORCED, Participant, Status
 from opaque_ros.study.store.roster import Roster, status_of
 
 ANALYSED = "analysed"
@@ -18,27 +16,7 @@ EXCLUDED = "excluded"
 _NO_ANSWER = "no answer"
 
 
-@dataclass(frozen=True)
-class Disposition:
-    """A participant's present status and, if they have finished, any reason to exclude them."""
-
-    status: Status
-    exclusion: str
-
-    @property
-    def is_analysed(self) -> bool:
-        return self.status is Status.FINISHED and not self.exclusion
-
-    @property
-    def category(self) -> str:
-        """Where they are counted in the participant flow: analysed, excluded, or their status."""
-        if self.exclusion:
-            return EXCLUDED
-        return ANALYSED if self.is_analysed else self.status.value
-
-
-@dataclass(frozen=True)
-class Demographic:
+class Demographic(NamedTuple):
     """The answers to one demographic question: its `numbers`, and the `counts` of other answers."""
 
     name: str
@@ -46,53 +24,40 @@ class Demographic:
     counts: dict[str, int]
 
 
-@dataclass(frozen=True)
 class Sample:
-    """Everyone who enrolled, with each one's disposition by id."""
+    """Everyone who enrolled, under the protocol's exclusions and its time limit for dropouts.
 
-    roster: Roster = field(repr=False, compare=False)
-    dispositions: dict[str, Disposition]
+    Attributes:
+        statuses: each participant's as of now, by id.
+        excluded: the reason for each one who has finished, and whom the rules leave out.
+        analysed: the others who have finished.
+    """
 
-    @classmethod
-    def from_roster(cls, roster: Roster) -> "Sample":
-        """Apply the protocol's exclusion rules, and its time limit for dropouts as of now."""
+    def __init__(self, roster: Roster) -> None:
+        self.roster, self.enrolled = roster, list(roster.participants.values())
         now, rules = time.time(), roster.plan.protocol.exclude
-        dispositions = {}
-        for name, participant in roster.participants.items():
-            has_finished = participant.status is Status.FINISHED
-            exclusion = participant.exclusion(rules) if has_finished else ""
-            dispositions[name] = Disposition(status_of(roster, participant, now), exclusion)
-        return cls(roster, dispositions)
+        self.statuses = {person.id: status_of(roster, person, now) for person in self.enrolled}
+        reasons = {person.id: person.exclusion(rules) for person in self.enrolled}
+        self.excluded = {name: reason for name, reason in reasons.items() if reason}
+        self.analysed = [person for person in self.enrolled if self.is_analysed(person.id)]
 
-    @property
-    def enrolled(self) -> list[Participant]:
-        return list(self.roster.participants.values())
-
-    @functools.cached_property
-    def analysed(self) -> list[Participant]:
-        return [person for person in self.enrolled if self.dispositions[person.id].is_analysed]
+    def is_analysed(self, participant: str) -> bool:
+        return self.statuses[participant] is Status.FINISHED and participant not in self.excluded
 
     @functools.cached_property
     def flow(self) -> dict[str, Counter[str]]:
-        """Each group's enrolments by `Disposition.category`. Without groups, there is one, ""."""
+        """How many of each group are analysed, excluded or of another status. No group is ""."""
         counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for participant in self.enrolled:
-            levels = between_levels(participant).items()
-            group = ", ".join(f"{factor} {level}" for factor, level in levels)
-            counts[group][self.dispositions[participant.id].category] += 1
+        for person in self.enrolled:
+            group = ", ".join(f"{factor} {level}" for factor, level in person.levels.items())
+            other = EXCLUDED if person.id in self.excluded else self.statuses[person.id].value
+            counts[group][ANALYSED if self.is_analysed(person.id) else other] += 1
         return dict(sorted(counts.items()))
 
     @property
     def totals(self) -> Counter[str]:
         """The `flow` of all groups together."""
         return sum(self.flow.values(), Counter())
-
-    @property
-    def median_minutes(self) -> float | None:
-        """The length of an analysed participant's session. Simulated participants take no time."""
-        if self.roster.simulated or not self.analysed:
-            return None
-        return median(participant.minutes for participant in self.analysed)
 
     @functools.cached_property
     def move_clocks(self) -> Counter[str]:
@@ -124,39 +89,21 @@ class Sample:
             for question, answer in demographic_answers(participant):
                 questions.setdefault(question.id, question)
                 answers[question.id].append(answer)
-        summaries = (_summarise(questions[name], answers[name]) for name in questions)
-        return [summary for summary in summaries if summary]
-
-
-def between_levels(participant: Participant) -> dict[str, str]:
-    """Return the participant's level of each between-participants factor."""
-    if participant.levels:
-        return participant.levels
-    # A store of version 1 has a trust study's exposure only on its forms.
-    for step in participant.agenda:
-        if isinstance(step, Form) and step.exposure:
-            return {EXPOSURE: step.exposure}
-    return {}
+        summaries = []
+        for name, question in questions.items():
+            if not (question.options or question.between):
+                continue
+            numbers = [value for value in map(question.value, answers[name]) if value is not None]
+            counts = Counter(answer or _NO_ANSWER for answer in answers[name])
+            occurring = {key: counts[key] for key in (*question.choices, _NO_ANSWER) if counts[key]}
+            summaries.append(Demographic(name, tuple(numbers), occurring))
+        return summaries
 
 
 def demographic_answers(participant: Participant) -> list[tuple[Question, str]]:
     """Return the demographic questions, other than attention checks, each with its answer."""
-    for step, result in zip(participant.agenda, participant.results, strict=False):
+    for step, result in participant.finished_steps():
         if isinstance(step, Form) and step.purpose is Purpose.DEMOGRAPHICS:
             questions = (question for question in step.questions if not question.expect)
             return [(question, result.answers[question.id]) for question in questions]
     return []
-
-
-def _summarise(question: Question, answers: list[str]) -> Demographic | None:
-    numbers: tuple[float, ...] = ()
-    if question.scale or question.between:
-        numbers = tuple(value for value in map(question.value, answers) if value is not None)
-        categories = [_NO_ANSWER]
-    elif question.options:
-        categories = [*question.options, _NO_ANSWER]
-    else:
-        return None
-    counts = Counter(answer or _NO_ANSWER for answer in answers)
-    occurring = {category: counts[category] for category in categories if counts[category]}
-    return Demographic(question.id, numbers, occurring)

@@ -5,8 +5,6 @@ from collections.abc import Hashable
 
 from opaque_ros.study.protocol.names import claim_name
 
-CODEBOOK_FILE = "codebook.csv"
-
 _MEANINGS = {
     "participant": (
         "The study code: the operator's at a bench, and online one that says nothing of who they "

@@ -1,16 +1,15 @@
-"""Builds the rows of each table in the export."""
+"""Builds the rows of each table in the export, from a study or from a demo's log."""
 
 import functools
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timezone
 
 from opaque_ros.study.analysis.data.dataset import Dataset
 from opaque_ros.study.analysis.data.measure import GAME, MEASURE, PARTICIPANT, VALUE, Measure
-from opaque_ros.study.analysis.data.questionnaires import QUERY_STATE
-from opaque_ros.study.analysis.data.sample import between_levels, demographic_answers
-from opaque_ros.study.analysis.data.scoring import probe_answers, score_scales
+from opaque_ros.study.analysis.data.questionnaires import QUERY_STATE, probe_answers, score_scales
+from opaque_ros.study.analysis.data.sample import demographic_answers
 from opaque_ros.study.analysis.export.codebook import Codebook
 from opaque_ros.study.design.measures import MOVE_NUMBER, ORDER_IN_PAIR, STATE_CLASS, WHEN_ASKED
 from opaque_ros.study.design.steps import Play
@@ -26,9 +25,10 @@ from opaque_ros.study.protocol.factors import (
 from opaque_ros.study.protocol.names import in_words
 from opaque_ros.study.protocol.questions import Question
 from opaque_ros.study.protocol.schema import PayRule
-from opaque_ros.study.store.participant import Participant, Status
-from opaque_ros.study.store.responses import FORCED, FormResponse
+from opaque_ros.study.store.participant import FORCED, FormResponse, Participant, Status
 from opaque_ros.trial.game_in_play import Move
+from opaque_ros.trial.history import LoggedEpisode
+from opaque_ros.trial.state import person_level
 
 ExportRow = dict[str, object]
 
@@ -61,21 +61,21 @@ class ExportTables:
         self._layout = dataset.layout
         self._game_noun = dataset.layout.game
         self._factor_columns = {name: self._add_factor(name) for name in self._plan.design.factors}
+        self._belief_columns = functools.cache(self._add_beliefs)
 
     def by_file_name(self) -> dict[str, list[ExportRow]]:
-        tables = {
-            "participants": self._participants(),
-            f"{self._game_noun}s": self._games(),
-            "rounds": self._rounds(),
-            "answers": self._answers(),
-            "scores": self._scores(),
-            "probes": self._probes(),
-            "wide": self._wide(),
-            "faults": self._faults(),
-            "payments": self._payments(),
-            "long": self._long(),
+        return {
+            "participants.csv": list(self._participants()),
+            f"{self._game_noun}s.csv": list(self._games()),
+            "rounds.csv": list(self._rounds()),
+            "answers.csv": list(self._answers()),
+            "scores.csv": list(self._scores()),
+            "probes.csv": list(self._probes()),
+            "wide.csv": list(self._wide()),
+            "faults.csv": list(self._faults()),
+            "payments.csv": list(self._payments()),
+            "long.csv": list(self._long()),
         }
-        return {f"{name}.csv": list(rows) for name, rows in tables.items()}
 
     @functools.cached_property
     def long_columns(self) -> dict[str, str]:
@@ -98,7 +98,7 @@ class ExportTables:
                 "notes": " | ".join(participant.notes),
                 "progress": participant.progress,
                 "last_seen": f"{last_seen:%Y-%m-%dT%H:%M:%SZ}",
-                **self._group_columns(participant),
+                **self._level_columns(participant.levels.items()),
                 "minutes": round(participant.minutes, _TIME_DECIMALS),
                 "failed_checks": participant.failed_checks,
             }
@@ -111,52 +111,39 @@ class ExportTables:
             yield self._game_columns(participant, play) | row | self._status_columns(participant)
 
     def _rounds(self) -> Iterator[ExportRow]:
-        has_outcomes = not all(self._plan.game(variant).is_plain for variant in self._plan.tables)
+        has_outcomes = not all(game.is_plain for game in self._plan.games)
+        has_places = any(game.plane for game in self._plan.games)
         for participant in self._sample.enrolled:
             status = self._status_columns(participant)
             for _, play, played in participant.plays():
-                game = self._game_columns(participant, play)
-                beliefs = self._plan.beliefs(play, played.moves)
-                places = self._place_columns(play, played.moves)
+                condition, game = self._game_columns(participant, play), self._plan.table(play).game
+                trail, plane = played.trail or self._plan.trail(play, played.moves), game.plane
                 for index, move in enumerate(played.moves):
                     timing = played.timings[index] if index < len(played.timings) else None
-                    is_timed = timing and timing.clock != FORCED
+                    seconds = timing.seconds if timing and timing.clock != FORCED else None
+                    x, y = trail[index + 1].state if plane else (None, None)
                     yield {
-                        **game,
-                        "round": index + 1,
-                        "human": move.human,
-                        "robot": move.robot,
-                        "gain": move.gain,
-                        **places[index],
+                        **condition,
+                        **_move_columns(index, move),
+                        **({"plane_x": x, "plane_y": y} if has_places else {}),
                         "takeover": move.takeover,
                         "entered": move.entered,
                         **({"outcome": move.outcome} if has_outcomes else {}),
-                        "seconds": round(timing.seconds, _TIME_DECIMALS)
-                        if timing and is_timed
-                        else None,
+                        "seconds": seconds and round(seconds, _TIME_DECIMALS),
                         "clock": timing and timing.clock,
-                        "time": timing and unix_time(timing.time),
-                        "robot_time": timing and unix_time(timing.robot_time or timing.time),
-                        **self._belief_columns("before", beliefs[index]),
-                        **self._belief_columns("after", beliefs[index + 1]),
+                        "time": timing and _unix_time(timing.time),
+                        "robot_time": timing and _unix_time(timing.robot_time or timing.time),
+                        **self._belief_columns("before", game.types, trail[index].belief),
+                        **self._belief_columns("after", game.types, trail[index + 1].belief),
                         **status,
                     }
-
-    def _place_columns(self, play: Play, moves: Sequence[Move]) -> list[ExportRow]:
-        """Where each move led, in a study that has a game in a plane."""
-        if not self._plan.table(play).game.plane:
-            has_plane = any(self._plan.game(variant).plane for variant in self._plan.tables)
-            return [{"plane_x": None, "plane_y": None} if has_plane else {}] * len(moves)
-        _, *trail = self._plan.begin(play).replaying(moves).trail
-        return [
-            {"plane_x": situation.state[0], "plane_y": situation.state[1]} for situation in trail
-        ]
 
     def _answers(self) -> Iterator[ExportRow]:
         for participant, response, form in self._responses:
             status = self._status_columns(participant)
-            for question in response.form.questions:
-                answer = response.answers[question.id]
+            for index, question in enumerate(response.form.questions):
+                answer, timing = response.answers[question.id], response.timing
+                seconds = timing.answers[index] if timing.answers else timing.seconds
                 yield {
                     **form,
                     "question": question.id,
@@ -167,19 +154,27 @@ class ExportTables:
                     "value": question.value(answer),
                     "part_of": question.part_of,
                     "passed_check": not question.is_missed(answer) if question.expect else None,
-                    "seconds": round(response.seconds(question), _TIME_DECIMALS),
-                    "form_seconds": round(response.timing.seconds, _TIME_DECIMALS),
-                    "clock": response.timing.clock,
-                    "time": unix_time(response.timing.time),
+                    "seconds": round(seconds, _TIME_DECIMALS),
+                    "form_seconds": round(timing.seconds, _TIME_DECIMALS),
+                    "clock": timing.clock,
+                    "time": _unix_time(timing.time),
                     **status,
                 }
 
     def _scores(self) -> Iterator[ExportRow]:
-        columns = {name: self._add_scale(name) for name in self._plan.protocol.scales}
+        columns = {}
+        for name, scale in self._plan.protocol.scales.items():
+            items = (
+                item.id + (" (reversed)" if item.reversed else "") for item in scale.scored_items
+            )
+            method = (
+                f"The {scale.score.value} of {', '.join(items)}; empty unless all were answered."
+            )
+            meaning = f"{method} {scale.source}".strip()
+            columns[name] = self.codebook.add(("scale", name), name, meaning)
         for participant, response, form in self._responses:
-            scores = {scale: score for scale, _, score in score_scales(self._plan, response)}
-            if scores:
-                row = {column: scores.get(scale) for scale, column in columns.items()}
+            if scores := {name: score for name, _, score in score_scales(self._plan, response)}:
+                row = {column: scores.get(name) for name, column in columns.items()}
                 yield {**form, **row, **self._status_columns(participant)}
 
     def _probes(self) -> Iterator[ExportRow]:
@@ -204,7 +199,7 @@ class ExportTables:
             if measure.spec.times != [Purpose.DEMOGRAPHICS.value]:
                 cell_means |= self._cell_mean_columns(measure)
         for participant in self._sample.analysed:
-            row: ExportRow = {"participant": participant.id, **self._group_columns(participant)}
+            row = {"participant": participant.id, **self._level_columns(participant.levels.items())}
             for question, answer in demographic_answers(participant):
                 meaning = f"The answer to “{question.text}”"
                 row[self.codebook.add(("demographic", question.id), question.id, meaning)] = answer
@@ -230,8 +225,7 @@ class ExportTables:
                 game = self._game_columns(participant, play)
                 yield game | {"cause": "voided", "detail": reason, "fault": "void"}
             for play, hesitation in participant.hesitations:
-                yield {
-                    **self._game_columns(participant, play),
+                yield self._game_columns(participant, play) | {
                     "cause": hesitation.cause.value,
                     "detail": hesitation.detail,
                     "fault": "hesitation",
@@ -242,14 +236,20 @@ class ExportTables:
     def _payments(self) -> Iterator[ExportRow]:
         for participant in self._sample.enrolled:
             base, bonus = participant.payment()
+            stage = "unfinished" if participant.results else "never consented"
+            if participant.status in (Status.DECLINED, Status.SCREENED_OUT):
+                stage = participant.status.value
+            rule = f"{stage}: {_PAY_RULES[participant.pay_rule]}"
+            if participant.status is Status.FINISHED:
+                rule = "finished: the base and bonuses"
             yield {
                 "participant": participant.id,
-                "status": self._sample.dispositions[participant.id].status.value,
+                "status": self._sample.statuses[participant.id].value,
                 "base": base,
                 "bonus": bonus,
                 "total": base + bonus,
                 "currency": participant.terms.pay.currency,
-                "rule": _explain_pay(participant),
+                "rule": rule,
             }
 
     # Groups of columns.
@@ -279,36 +279,33 @@ class ExportTables:
 
     def _game_columns(self, participant: Participant, play: Play) -> ExportRow:
         row: ExportRow = {"participant": participant.id, self._game_noun: play.number}
-        length = self._plan.table(play).game.steps
+        steps = self._plan.table(play).game.steps
         levels = {
             POLICY: play.algorithm,
             ROBOT_TYPE: play.robot_type,
             TASK: play.task,
-            LENGTH: length,
+            LENGTH: steps,
         }
         row |= {self._layout.key(name): levels[name] for name in self._layout.factors or levels}
-        text_levels = (pair for pair in play.levels if pair[0] not in levels)
-        return row | {self._factor_columns[factor]: level for factor, level in text_levels}
+        return row | self._level_columns(pair for pair in play.levels if pair[0] not in levels)
 
-    def _group_columns(self, participant: Participant) -> ExportRow:
-        levels = between_levels(participant)
-        return {self._factor_columns[factor]: level for factor, level in levels.items()}
+    def _level_columns(self, levels: Iterable[tuple[str, str]]) -> ExportRow:
+        return {self._factor_columns[factor]: level for factor, level in levels}
 
     def _status_columns(self, participant: Participant) -> ExportRow:
-        disposition = self._sample.dispositions[participant.id]
         return {
-            "status": disposition.status.value,
-            "excluded": disposition.exclusion,
-            "analysed": disposition.is_analysed,
+            "status": self._sample.statuses[participant.id].value,
+            "excluded": self._sample.excluded.get(participant.id, ""),
+            "analysed": self._sample.is_analysed(participant.id),
         }
 
-    def _belief_columns(self, when: str, belief: Mapping[str, float]) -> ExportRow:
+    def _add_beliefs(self, when: str, types: Sequence[str], belief: Sequence[float]) -> ExportRow:
         meaning = (
             f"The chance that the game's human model gives this type {when} the round, from 0 to 1."
         )
         return {
             self.codebook.add((when, name), f"belief_{when}_{name}", meaning): probability
-            for name, probability in belief.items()
+            for name, probability in zip(types, belief, strict=True)
         }
 
     def _cell_mean_columns(self, measure: Measure) -> dict[str, dict[str, float]]:
@@ -342,18 +339,37 @@ class ExportTables:
             return name
         return self.codebook.add(("factor", name), name, meaning)
 
-    def _add_scale(self, name: str) -> str:
-        scale = self._plan.protocol.scales[name]
-        items = ", ".join(
-            f"{item.id} (reversed)" if item.reversed else item.id
-            for item in scale.items
-            if not item.expect
-        )
-        method = f"The {scale.score.value} of {items}; empty unless all were answered."
-        return self.codebook.add(("scale", name), name, f"{method} {scale.source}".strip())
+
+def demo_tables(episodes: Iterable[LoggedEpisode]) -> dict[str, list[ExportRow]]:
+    """The rows of each file by its name, for a log with no study in it, such as a demo's."""
+    towers: list[ExportRow] = []
+    rounds: list[ExportRow] = []
+    for number, logged in enumerate(episodes, 1):
+        episode, moves = logged.episode, logged.episode.in_play.moves
+        algorithm, robot_type = episode.table.algorithm, episode.setup.robot_type
+        condition: ExportRow = {"tower": number, "algorithm": algorithm, "robot_type": robot_type}
+        tower: ExportRow = {
+            "human_blocks": [move.human for move in moves],
+            "robot_blocks": [move.robot for move in moves],
+            "reward": logged.reward,
+            "guess": episode.guess,
+            "complete": episode.in_play.over,
+            "start_time": _unix_time(logged.started),
+            "guess_time": _unix_time(logged.guessed),
+        }
+        towers.append(condition | tower)
+        for index, move in enumerate(moves):
+            time, robot_time = map(_unix_time, logged.times[person_level(index) :][:2])
+            times = {"time": time, "robot_time": robot_time}
+            rounds.append({**condition, **_move_columns(index, move), **times})
+    return {"towers.csv": towers, "rounds.csv": rounds}
 
 
-def unix_time(seconds: float | None) -> str:
+def _move_columns(index: int, move: Move) -> ExportRow:
+    return {"round": index + 1, "human": move.human, "robot": move.robot, "gain": move.gain}
+
+
+def _unix_time(seconds: float | None) -> str:
     """A time of the log to the millisecond, which takes more digits than other numbers get."""
     return "" if seconds is None else f"{seconds:.{_TIME_DECIMALS}f}"
 
@@ -372,12 +388,3 @@ def _response_options(question: Question, type_names: Mapping[str, str]) -> str:
         f"{choice} = {shown_as[choice]}" if choice in shown_as else choice
         for choice in question.choices
     )
-
-
-def _explain_pay(participant: Participant) -> str:
-    if participant.status is Status.FINISHED:
-        return "finished: the base and bonuses"
-    rule = _PAY_RULES[participant.pay_rule]
-    if participant.status in (Status.DECLINED, Status.SCREENED_OUT):
-        return f"{participant.status.value}: {rule}"
-    return f"unfinished: {rule}" if participant.results else "never consented: nothing"

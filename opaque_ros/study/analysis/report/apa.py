@@ -1,12 +1,11 @@
 """Formats numbers and test results in APA style."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from opaque_ros.study.analysis.report.parts import NumberCell
 from opaque_ros.study.analysis.stats.anova import AnovaEffect
-from opaque_ros.study.analysis.stats.descriptives import ALPHA, Descriptives, is_significant
-from opaque_ros.study.analysis.stats.t_tests import TTest
+from opaque_ros.study.analysis.stats.elementary import ALPHA, Descriptives, TTest, is_significant
 from opaque_ros.text import listed
 
 T_TEST_HEADER = ("Difference", "Low", "High", "t", "df", "p", "d", "d low", "d high")
@@ -105,6 +104,13 @@ def format_t_test(test: TTest, p: float | None, decimals: int = _DECIMALS) -> st
     low, high = number_pair(test.interval, decimals)
     estimate = f"difference = {number(test.difference, decimals)}, 95% CI [{low}, {high}]"
     return f"{estimate}, t({test.df}) = {number(test.t)}, {format_p(p)}, d = {number(test.d)}"
+
+
+def name_some(reasons: Mapping[str, str], most: int | None = None, joint: str = "; ") -> str:
+    """Such as "P1 (dropped out); P2 (declined); and 3 more"."""
+    named = [f"{name} ({reason})" for name, reason in reasons.items()][:most]
+    rest = [f"and {len(reasons) - len(named)} more"] if len(reasons) > len(named) else []
+    return joint.join(named + rest)
 
 
 def series(items: Sequence[str], conjunction: str = "and") -> str:

@@ -1,16 +1,17 @@
-"""Collects a report as its sections add to it, and renders it when it is complete."""
+"""Collects a report as its sections add to it, and writes it as a page and as files for a paper."""
 
 import functools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from opaque_ros.io.csv_writer import csv_text
+from opaque_ros.io.files import write_private_folder
 from opaque_ros.io.records import to_plain
 from opaque_ros.performance import map_on_two_cores
-from opaque_ros.study.analysis.report.paper_files import RESERVED_NAMES, write_paper_files
+from opaque_ros.study.analysis.export.files import listed_files
 from opaque_ros.study.analysis.report.parts import (
     Heading,
     NumberCell,
@@ -18,21 +19,18 @@ from opaque_ros.study.analysis.report.parts import (
     Part,
     Picture,
     Table,
+    latex_document,
+    latex_tabular,
     report_html,
 )
-from opaque_ros.study.analysis.report.plots import Axes
+from opaque_ros.study.analysis.report.plots import Figure, render_picture
 from opaque_ros.study.protocol.names import claim_name
 
 _SIMULATED_NOTICE = "SIMULATED participants: this is a rehearsal, and shows nothing about people."
 _MAX_HEADING_IN_FILE_NAME = 60
 
-
-@dataclass(frozen=True)
-class _UndrawnFigure:
-    name: str
-    caption: str
-    panel_count: int
-    draw: Callable[[Sequence[Axes]], None]
+_CONTENTS_FILE = "contents.csv"
+_CONTENTS_HEADER = ("file", "shows")
 
 
 class Report:
@@ -50,10 +48,10 @@ class Report:
         self.is_exploratory = False
         self._title = title
         self._simulated = simulated
-        self._parts: list[Part | _UndrawnFigure] = []
+        self._parts: list[Part | Callable[[], Picture]] = []
         self._paper_paragraphs: dict[str, list[str]] = {}
         self._heading = self._section_name = ""
-        self._file_names = set(RESERVED_NAMES)
+        self._file_names = {"contents", "report"}
         if simulated:
             self.summary.append(_SIMULATED_NOTICE)
             self.warning(_SIMULATED_NOTICE)
@@ -79,6 +77,11 @@ class Report:
         self.summary.append(text)
         self.paragraph(text)
 
+    def result(self, text: str) -> None:
+        """Add a finding that is also in the results for a paper."""
+        self.summary.append(text)
+        self.paper_paragraph("results", text)
+
     def paper_paragraph(
         self, section: Literal["methods", "results"], text: str, lead: str = ""
     ) -> None:
@@ -87,67 +90,53 @@ class Report:
         self.paragraph(text, lead)
 
     def table(
-        self,
-        header: Sequence[str],
-        rows: Iterable[Iterable[object]],
-        *,
-        name: str = "table",
-        caption: str = "",
+        self, header: Sequence[str], rows: Iterable[Iterable[object]], name: str, caption: str = ""
     ) -> None:
-        """Add a table. Its files are named for the current heading and `name`."""
-        cells = [[_to_cell(value) for value in row] for row in rows]
-        caption = caption or f"{self._heading}."
-        self._parts.append(Table(self._claim_file_name(name), caption, header, cells))
+        """Add a table, unless it is empty. Its files are named for the heading and `name`."""
+        if cells := [list(map(_to_cell, row)) for row in rows]:
+            caption = caption or f"{self._heading}."
+            self._parts.append(Table(self._claim_file_name(name), caption, header, cells))
 
-    def figure(
-        self,
-        panel_count: int,
-        draw: Callable[[Sequence[Axes]], None],
-        *,
-        name: str = "figure",
-        caption: str,
-    ) -> None:
-        """Add a figure. `draw` fills its row of panels, but only once the report is rendered."""
-        self._parts.append(_UndrawnFigure(self._claim_file_name(name), caption, panel_count, draw))
-
-    def render_figures(self) -> None:
-        """Render every figure's files now. That is slow, so a second process takes half of them."""
-        parts = self._finished_parts
-        pictures = {index: part for index, part in enumerate(parts) if isinstance(part, Picture)}
-        rendered = map_on_two_cores(
-            lambda part: (part.png, part.render_pdf()), [*pictures.values()]
-        )
-        for (index, picture), (png, pdf) in zip(pictures.items(), rendered, strict=True):
-            parts[index] = replace(
-                picture,
-                render_png=functools.partial(bytes, png),
-                render_pdf=functools.partial(bytes, pdf),
-            )
+    def figure(self, draw: Callable[[Figure], None], name: str, caption: str) -> None:
+        """Add a figure. `draw` fills an empty one, but only once the report is rendered."""
+        name = self._claim_file_name(name)
+        self._parts.append(lambda: render_picture(draw, name, caption, self._simulated))
 
     def html(self) -> str:
         return report_html(self._title, self._finished_parts, self._simulated)
 
     def write_files(self, folder: Path) -> None:
-        """Write the figures, tables and text for a paper, and the whole report as LaTeX."""
+        """Write the figures, tables and text for a paper, and the whole report as LaTeX.
+
+        Any file that an earlier report wrote here, and this one does not, is removed.
+        """
+        files: list[tuple[str, str, str | bytes]] = []
+        for part in self._finished_parts:
+            if isinstance(part, Picture):
+                files.append((f"{part.name}.pdf", part.caption, part.pdf))
+                files.append((f"{part.name}.png", part.caption, part.png))
+            elif isinstance(part, Table):
+                unrounded = ([getattr(cell, "value", cell) for cell in row] for row in part.rows)
+                files.append((f"{part.name}.tex", part.caption, latex_tabular(part)))
+                files.append((f"{part.name}.csv", part.caption, csv_text(part.header, unrounded)))
         notice = [_SIMULATED_NOTICE] if self._simulated else []
-        texts = {
-            section: "\n\n".join(notice + paragraphs)
-            for section, paragraphs in self._paper_paragraphs.items()
-        }
-        write_paper_files(folder, self._title, self._finished_parts, texts)
+        for section, paragraphs in self._paper_paragraphs.items():
+            text = "\n\n".join(notice + paragraphs)
+            files.append((f"{section}.txt", f"The {section}, as plain text.", f"{text}\n"))
+        document = latex_document(self._title, self._finished_parts)
+        files.append(("report.tex", "The whole report.", document))
+
+        contents = {name: content for name, _, content in files}
+        contents[_CONTENTS_FILE] = csv_text(_CONTENTS_HEADER, (file[:2] for file in files))
+        earlier = listed_files(folder / _CONTENTS_FILE, _CONTENTS_HEADER)
+        write_private_folder(folder, contents, earlier)
 
     @functools.cached_property
     def _finished_parts(self) -> list[Part]:
-        return [
-            self._draw(part) if isinstance(part, _UndrawnFigure) else part for part in self._parts
-        ]
-
-    def _draw(self, figure: _UndrawnFigure) -> Picture:
-        # Matplotlib is slow to load, and neither the numbers nor the export need it.
-        from opaque_ros.study.analysis.report.plots import draw_panels, to_picture
-
-        drawn = draw_panels(figure.panel_count, figure.draw, simulated=self._simulated)
-        return to_picture(drawn, figure.name, figure.caption)
+        """Rendering the figures is slow, so a second process takes half of them."""
+        undrawn = [part for part in self._parts if callable(part)]
+        pictures = iter(map_on_two_cores(lambda render: render(), undrawn))
+        return [next(pictures) if callable(part) else part for part in self._parts]
 
     def _claim_file_name(self, name: str) -> str:
         """Return a new name that is plain enough for LaTeX and for every file system."""
@@ -159,6 +148,6 @@ class Report:
 
 
 def _to_cell(value: object) -> str | NumberCell:
-    if isinstance(value, NumberCell):
-        return value
-    return NumberCell(value, str(value)) if isinstance(value, int) else str(value)
+    if isinstance(value, int):
+        return NumberCell(value, str(value))
+    return value if isinstance(value, NumberCell) else str(value)

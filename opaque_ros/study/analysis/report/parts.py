@@ -1,9 +1,8 @@
-"""What a report is made of. The page, the LaTeX and the CSV files are renderings of these parts."""
+"""What a report is made of, and how these parts are rendered as HTML, LaTeX and CSV."""
 
 import base64
-import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -13,6 +12,47 @@ SYMBOL_HEADINGS = ("n", "M", "SD", "SS", "F", "t", "df", "p", "d", "r")
 """The column headings that APA style sets in italics."""
 
 _SYMBOL_IN_TEXT = re.compile(r"(?<![\w'’-])([Ft](?=\(\d)|(?:[pdrnNM]|SD)(?= [=<>] ))")
+_ESCAPES = str.maketrans(
+    {
+        **{chr(control_code): " " for control_code in range(32)},
+        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+        # After the end of a row, these would be read as its options.
+        **{sign: f"{{{sign}}}" for sign in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "|": r"\textbar{}",
+        '"': r"\textquotedbl{}",
+        "<": "$<$",
+        ">": "$>$",
+        "×": r"$\times$",
+        "±": r"$\pm$",
+        "−": "$-$",
+        "α": r"$\alpha$",
+        "ε": r"$\varepsilon$",
+        "η": r"$\eta$",
+        "²": "$^2$",
+    }
+)
+_HYPHEN_AS_MINUS = re.compile(r"(?<![\w.-])-(?=\.?\d)")
+_MAX_UNWRAPPED_CELL_LENGTH = 60
+_DOCUMENT = r"""\documentclass{article}
+\usepackage[T1]{fontenc}
+\usepackage[margin=2cm]{geometry}
+\usepackage{booktabs,graphicx,adjustbox}
+\date{}
+\title{%s}
+\begin{document}
+\maketitle
+
+%s
+
+\end{document}
+"""
+_CAPTIONED = r"""\begin{center}
+\adjustbox{max width=\linewidth, max totalheight=0.85\textheight}{%s}\\*[1ex]
+{\small %s}
+\end{center}"""
 
 
 class NumberCell(NamedTuple):
@@ -60,23 +100,14 @@ class Table:
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure, which is rendered in each format only when that is needed.
-
-    Attributes:
-        name: that of its files, without a suffix.
-        width: in CSS pixels.
-    """
+    """A figure. `name` is that of its files, without a suffix, and `width` is in CSS pixels."""
 
     kind: ClassVar = "picture"
     name: str
     caption: str
     width: int
-    render_png: Callable[[], bytes]
-    render_pdf: Callable[[], bytes]
-
-    @functools.cached_property
-    def png(self) -> bytes:
-        return self.render_png()
+    png: bytes
+    pdf: bytes
 
     def data_uri(self) -> str:
         return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
@@ -103,3 +134,55 @@ def report_html(title: str, parts: Sequence[Part], simulated: bool) -> str:
         split_symbols=split_symbols,
         symbol_headings=SYMBOL_HEADINGS,
     )
+
+
+def latex_document(title: str, parts: Iterable[Part]) -> str:
+    """Return the whole report. It includes each table and figure from a file of its own."""
+    return _DOCUMENT % (_escape(title), "\n\n".join(map(_latex_of, parts)))
+
+
+def latex_tabular(table: Table) -> str:
+    """Return a table for the booktabs package, without a float or a caption."""
+    types = ""
+    for column, is_numeric in enumerate(table.numeric_columns()):
+        is_long = any(len(str(row[column])) > _MAX_UNWRAPPED_CELL_LENGTH for row in table.rows)
+        types += "r" if is_numeric else "p{8cm}" if is_long else "l"
+    header = [f"${name}$" if name in SYMBOL_HEADINGS else _escape(name) for name in table.header]
+    body = ([_escape(str(cell)) for cell in row] for row in table.rows)
+    first, *rest = (" & ".join(cells) + r" \\" for cells in (header, *body))
+    opening = f"% {' '.join(table.caption.split())}", rf"\begin{{tabular}}{{{types}}}", r"\toprule"
+    return "\n".join([*opening, first, r"\midrule", *rest, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _latex_of(part: Part) -> str:
+    match part:
+        case Heading():
+            return _command("section*", _escape(part.text))
+        case Paragraph(warning=True):
+            return _command("textbf", _escape(part.text))
+        case Paragraph(lead=lead) if lead:
+            return f"{_command('textbf', _escape(lead))} {_prose(part.text)}"
+        case Paragraph():
+            return _prose(part.text)
+        case Table():
+            return _CAPTIONED % (_command("input", f"{part.name}.tex"), _prose(part.caption))
+        case Picture():
+            return _CAPTIONED % (
+                _command("includegraphics", f"{part.name}.pdf"),
+                _prose(part.caption),
+            )
+
+
+def _prose(text: str) -> str:
+    return "".join(
+        _command("textit", piece) if is_symbol else _escape(piece)
+        for piece, is_symbol in split_symbols(text)
+    )
+
+
+def _command(name: str, argument: str) -> str:
+    return f"\\{name}{{{argument}}}"
+
+
+def _escape(text: str) -> str:
+    return _HYPHEN_AS_MINUS.sub("−", text).translate(_ESCAPES)

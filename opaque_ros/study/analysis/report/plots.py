@@ -1,19 +1,14 @@
 """Matplotlib figures in the report's style: means with error bars, fit for print."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import matplotlib
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from opaque_ros.fonts import fit_fonts
 from opaque_ros.study.analysis.report.parts import Picture
-from opaque_ros.study.analysis.stats.cell_means import CellMeans
-from opaque_ros.study.analysis.stats.descriptives import FloatArray, describe
+from opaque_ros.study.analysis.stats.elementary import FloatArray, describe
+from opaque_ros.study.analysis.stats.factorial import CellMeans
 from opaque_ros.study.protocol.names import as_title
 
 _PRINT_DPI = 300
@@ -33,51 +28,9 @@ _STYLE: Any = {
 }
 
 
-@contextmanager
-def figure_style() -> Iterator[None]:
-    with matplotlib.rc_context(_STYLE):
-        yield
-
-
-def draw_panels(count: int, draw: Callable[[Sequence[Any]], None], *, simulated: bool) -> Figure:
-    """Create a figure with a row of axes, and have `draw` fill them."""
-    width = min(_MAX_WIDTH_INCHES, max(_MIN_WIDTH_INCHES, _PANEL_WIDTH_INCHES * count))
-    with figure_style():
-        figure = Figure(figsize=(width, _HEIGHT_INCHES), layout="constrained")
-        figure.subplots(1, count)
-        draw(figure.axes)
-        if simulated:
-            figure.suptitle("Simulated participants", color="#a33", fontsize=9)
-    return figure
-
-
-def to_picture(figure: Figure, name: str, caption: str) -> Picture:
-    """Make a finished figure a part of a report."""
-
-    def render(**options: Any) -> bytes:
-        content = io.BytesIO()
-        with figure_style():
-            layout = figure.get_layout_engine()
-            # Left switched on, the layout would have every saved file drawn twice.
-            if isinstance(layout, ConstrainedLayoutEngine):
-                layout.execute(figure)
-                figure.set_layout_engine(None)
-            figure.savefig(content, **options)
-        return content.getvalue()
-
-    with figure_style():
-        key_to_undrawable_names = fit_fonts(figure)
-    return Picture(
-        name,
-        caption=f"{caption} {key_to_undrawable_names}".strip(),
-        width=round(figure.get_figwidth() * _SCREEN_DPI),
-        render_png=lambda: render(format="png", dpi=_PRINT_DPI, pil_kwargs={"compress_level": 2}),
-        render_pdf=lambda: render(format="pdf", metadata={"CreationDate": None}),
-    )
-
-
 Axes = Any
-"""Matplotlib's. It is not imported here, so that an analysis without figures need not load it."""
+Figure = Any
+"""Both are Matplotlib's, which is slow to load. Neither the numbers nor the export need it."""
 
 COLOURS = ("#4A6FA5", "#F2A23A", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#7A7A7A", "#8C6D31")
 MARKERS = "osD^vP<X"
@@ -85,14 +38,54 @@ MARKERS = "osD^vP<X"
 MAX_PANELS = 4
 LEGEND_ON_THE_RIGHT = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
 
-_INK = "#1b2230"
+INK = "#1b2230"
 _MAX_DOTS = 120
 """Individual participants are drawn only in samples up to this size."""
 _DOTS = {"s": 7, "alpha": 0.35}
+_ERROR_BARS = {"markeredgecolor": INK, "ecolor": INK, "elinewidth": 1, "capsize": 3, "zorder": 3}
 _MAX_UPRIGHT_LETTERS = 32
 """So many letters of tick labels fit side by side under a panel."""
 _SERIES_WIDTH = 0.7
 """The share of the space between two ticks that all the series take together."""
+
+
+def render_picture(
+    draw: Callable[[Figure], None], name: str, caption: str, simulated: bool
+) -> Picture:
+    """Have `draw` fill an empty figure, and return that as a part of a report."""
+    import matplotlib.figure
+
+    from opaque_ros.fonts import fit_fonts
+
+    png, pdf = io.BytesIO(), io.BytesIO()
+    with matplotlib.rc_context(_STYLE):
+        figure: Figure = matplotlib.figure.Figure(layout="constrained")
+        draw(figure)
+        if simulated:
+            figure.suptitle("Simulated participants", color="#a33", fontsize=9)
+        key_to_undrawable_names = fit_fonts(figure)
+        # Left switched on, the layout would have every saved file drawn twice.
+        figure.get_layout_engine().execute(figure)
+        figure.set_layout_engine(None)
+        figure.savefig(png, format="png", dpi=_PRINT_DPI, pil_kwargs={"compress_level": 2})
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    caption = f"{caption} {key_to_undrawable_names}".strip()
+    width = round(figure.get_figwidth() * _SCREEN_DPI)
+    return Picture(name, caption, width, png.getvalue(), pdf.getvalue())
+
+
+def add_panels(figure: Figure, count: int) -> list[Axes]:
+    """Give an empty figure a row of axes, and the size for them."""
+    width = min(_MAX_WIDTH_INCHES, max(_MIN_WIDTH_INCHES, _PANEL_WIDTH_INCHES * count))
+    figure.set_size_inches(width, _HEIGHT_INCHES)
+    return list(figure.subplots(1, count, squeeze=False)[0])
+
+
+def label_ticks(axes: Axes, labels: Sequence[str]) -> None:
+    """Label the x axis from 0 on, at a slant if the labels would not fit upright."""
+    is_crowded = len(labels) * max(map(len, labels)) > _MAX_UPRIGHT_LETTERS
+    slant = {"rotation": 35, "ha": "right"} if is_crowded else {}
+    axes.set_xticks(range(len(labels)), labels, **slant)
 
 
 class FactorLayout(NamedTuple):
@@ -119,20 +112,17 @@ def choose_layout(cells: CellMeans, focal_factor: str) -> FactorLayout:
     return FactorLayout(x_axis, colour, panel)
 
 
-def plot_cell_means(
-    panels: Sequence[Axes], cells: CellMeans, layout: FactorLayout, y_label: str
-) -> None:
+def plot_cell_means(figure: Figure, cells: CellMeans, layout: FactorLayout, y_label: str) -> None:
     """Draw means with 95% confidence intervals, and a dot for each participant."""
     ticks = cells.levels[layout.x_axis]
-    is_crowded = len(ticks) * max(map(len, ticks)) > _MAX_UPRIGHT_LETTERS
-    slant = {"rotation": 35, "ha": "right"} if is_crowded else {}
+    panels = add_panels(figure, len(cells.combinations(layout.panel)))
     series = cells.combinations(layout.colour)
     for axes, panel_level in zip(panels, cells.combinations(layout.panel), strict=True):
         for index, series_level in enumerate(series):
             levels = panel_level | series_level
             samples = [cells.sample(levels | {layout.x_axis: tick}) for tick in ticks]
             _plot_series(axes, samples, index, len(series))
-        axes.set_xticks(range(len(ticks)), ticks, **slant)
+        label_ticks(axes, ticks)
         axes.set(xlim=(-0.5, len(ticks) - 0.5), xlabel=as_title(layout.x_axis))
         if layout.panel:
             axes.set_title(f"{as_title(layout.panel)}: {panel_level[layout.panel]}")
@@ -160,15 +150,5 @@ def _plot_series(axes: Axes, samples: Sequence[FloatArray], index: int, count: i
         x, y = np.concatenate(positions), np.concatenate(samples)
         axes.scatter(x, y, c=COLOURS[index], linewidths=0, **_DOTS)
     summaries = [describe(sample) for sample in samples]
-    axes.errorbar(
-        centres,
-        [summary.mean for summary in summaries],
-        [summary.margin_of_error for summary in summaries],
-        fmt=MARKERS[index],
-        color=COLOURS[index],
-        markeredgecolor=_INK,
-        ecolor=_INK,
-        elinewidth=1,
-        capsize=3,
-        zorder=3,
-    )
+    means, errors = zip(*((one.mean, one.margin_of_error) for one in summaries), strict=True)
+    axes.errorbar(centres, means, errors, fmt=MARKERS[index], color=COLOURS[index], **_ERROR_BARS)

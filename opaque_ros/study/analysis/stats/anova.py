@@ -7,15 +7,14 @@ of cell means. No design matrix is built, so the cost is linear in the number of
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from opaque_ros.errors import InputError
-from opaque_ros.study.analysis.stats.descriptives import FloatArray, rounding_noise
+from opaque_ros.study.analysis.stats.elementary import Contrast, FloatArray, rounding_noise
 
 SUMS_OF_SQUARES = "III"
 
@@ -47,25 +46,12 @@ class AnovaEffect:
     reason: str = ""
 
 
-class Contrast(NamedTuple):
-    """A weighted sum of cell means, whose standard error is `sd` / √`effective_n`.
-
-    `sd` is None where the participants do not differ, or are too few to tell.
-    """
-
-    estimate: float
-    sd: float | None
-    effective_n: float
-    df: int
-
-
 @dataclass(frozen=True)
 class AnovaModel:
     """A fitted cell-means model. A group is one combination of the between factors' levels.
 
     Attributes:
-        within: the number of levels of each within factor.
-        between: the levels of each between factor.
+        within, between: the levels of each such factor.
         means: a row per group and a column per within cell, with the last factor changing fastest.
             They are adjusted for any covariates, and `offset` is subtracted from them.
         covariance: that of the groups' means, in units of the residual variance.
@@ -73,8 +59,8 @@ class AnovaModel:
         noise: the largest sum of squares that rounding alone could produce.
     """
 
-    within: dict[str, int]
-    between: dict[str, list[str]]
+    within: Mapping[str, Sequence[str]]
+    between: Mapping[str, Sequence[str]]
     means: FloatArray
     offset: float
     covariance: FloatArray
@@ -82,29 +68,28 @@ class AnovaModel:
     residual_df: int
     noise: float
 
-    @functools.cached_property
-    def level_counts(self) -> dict[str, int]:
-        return self.within | {factor: len(levels) for factor, levels in self.between.items()}
-
     def effects(self) -> dict[str, AnovaEffect]:
         """Test the main effects and then the interactions, which are named `within:between`."""
-        factors = list(self.level_counts)
+        factors = [*self.within, *self.between]
         return {
             ":".join(term): self.effect(term)
             for order in range(1, len(factors) + 1)
             for term in itertools.combinations(factors, order)
         }
 
-    def contrast(self, weights: Mapping[str, FloatArray]) -> Contrast:
-        """Weigh the levels of some factors, and average over those of the others."""
-        between, within = (
-            _cell_weights(
-                weights.get(name, np.full(self.level_counts[name], 1 / self.level_counts[name]))
-                for name in factors
-            )
-            for factors in (self.between, self.within)
-        )
-        offset = self.offset if not weights else 0.0  # It cancels in any difference.
+    def contrast(self, chosen: Mapping[str, Sequence[str]]) -> Contrast:
+        """Take some factors at one level, or at the first minus the second. Average the others."""
+
+        def weights(factors: Mapping[str, Sequence[str]]) -> FloatArray:
+            product: FloatArray = np.ones(1)
+            for name, levels in factors.items():
+                signs = dict(zip(chosen.get(name, ()), (1, -1), strict=False))
+                of_levels = [signs.get(level, 0) if signs else 1 / len(levels) for level in levels]
+                product = np.outer(product, of_levels).ravel()
+            return product
+
+        between, within = weights(self.between), weights(self.within)
+        offset = self.offset if not chosen else 0.0  # It cancels in any difference.
         error_ss = float(((self.residuals @ within) ** 2).sum())
         varies = self.residual_df and error_ss > self.noise * float(within @ within)
         return Contrast(
@@ -116,8 +101,10 @@ class AnovaModel:
 
     def effect(self, term: tuple[str, ...]) -> AnovaEffect:
         """Test the main effect of one factor, or the interaction of several."""
-        between = self._contrasts(self.between, term)
-        within = self._contrasts(self.within, term)
+        between, within = (
+            _orthonormal_contrasts(tuple((len(factors[name]), name in term) for name in factors))
+            for factors in (self.between, self.within)
+        )
         df = (len(between) * len(within), self.residual_df * len(within))
 
         residual_scores = self.residuals @ within.T
@@ -143,14 +130,9 @@ class AnovaModel:
             sums_of_squares=(effect_ss, error_ss),
         )
 
-    def _contrasts(self, factors: Iterable[str], term: tuple[str, ...]) -> FloatArray:
-        return _orthonormal_contrasts(
-            tuple((self.level_counts[factor], factor in term) for factor in factors)
-        )
-
     def _why_untestable(self, term: tuple[str, ...], error_ss: float) -> str:
         for factor in term:
-            if self.level_counts[factor] == 1:
+            if len({**self.within, **self.between}[factor]) == 1:
                 return f"{factor} has only one level"
         if not self.residual_df and self.between:
             return "no group has a second participant"
@@ -159,25 +141,16 @@ class AnovaModel:
         return "no variance to test" if error_ss <= self.noise else ""
 
 
-def anova(
-    scores: FloatArray,
-    within: Sequence[str] = (),
-    between: Mapping[str, Sequence[str]] | None = None,
-) -> dict[str, AnovaEffect]:
-    """Test every effect of a design. The arguments and errors are those of `fit_model`."""
-    return fit_model(scores, within, between or {}).effects()
-
-
 def fit_model(
     scores: FloatArray,
-    within: Sequence[str],
+    within: Mapping[str, Sequence[str]],
     between: Mapping[str, Sequence[str]],
     covariates: FloatArray | None = None,
 ) -> AnovaModel:
     """Fit a mean to every group in every within cell.
 
     Args:
-        scores: an axis of participants, then an axis for each `within` factor.
+        scores: an axis of participants, then an axis for the levels of each `within` factor.
         between: for each between factor, every participant's level.
         covariates: a row per participant. The groups' means are then those at the covariates' own.
 
@@ -188,7 +161,14 @@ def fit_model(
         raise NotEstimable("there are no values")
     levels = {factor: sorted(set(column)) for factor, column in between.items()}
     memberships = list(zip(*between.values(), strict=True)) if between else [()] * len(scores)
-    group_indices = _index_groups(levels, set(memberships))
+    group_indices, occupied = {}, set(memberships)
+    for index, group in enumerate(itertools.product(*levels.values())):
+        if group not in occupied:
+            empty = " and ".join(map("{} {}".format, levels, group))
+            raise NotEstimable(
+                f"nobody has {empty}, so the effects of {' and '.join(levels)} cannot be told apart"
+            )
+        group_indices[group] = index
     group_of = np.array([group_indices[group] for group in memberships])
 
     # Subtracting one of the values keeps the digits in which large values differ.
@@ -214,38 +194,8 @@ def fit_model(
         means, residuals = means - centres @ slopes, residuals - deviations @ slopes
         covariance = covariance + centres @ inverse @ centres.T
         residual_df -= covariates.shape[1]
-    return AnovaModel(
-        within=dict(zip(within, scores.shape[1:], strict=True)),
-        between=levels,
-        means=means,
-        offset=float(scores.flat[0]),
-        covariance=covariance,
-        residuals=residuals,
-        residual_df=residual_df,
-        noise=rounding_noise(scores),
-    )
-
-
-def _cell_weights(level_weights: Iterable[FloatArray]) -> FloatArray:
-    """Combine each factor's weights on its levels into weights on the cells (Kronecker product)."""
-    product: FloatArray = np.ones(1)
-    for weights in level_weights:
-        product = np.kron(product, weights).astype(np.float64, copy=False)
-    return product
-
-
-def _index_groups(
-    levels: dict[str, list[str]], occupied: set[tuple[str, ...]]
-) -> dict[tuple[str, ...], int]:
-    indices = {}
-    for index, group in enumerate(itertools.product(*levels.values())):
-        if group not in occupied:
-            empty = " and ".join(map("{} {}".format, levels, group))
-            raise NotEstimable(
-                f"nobody has {empty}, so the effects of {' and '.join(levels)} cannot be told apart"
-            )
-        indices[group] = index
-    return indices
+    offset, noise = float(scores.flat[0]), rounding_noise(scores)
+    return AnovaModel(within, levels, means, offset, covariance, residuals, residual_df, noise)
 
 
 @functools.lru_cache(maxsize=256)  # A power simulation asks for the same few thousands of times.
@@ -255,9 +205,9 @@ def _orthonormal_contrasts(factors: tuple[tuple[int, bool], ...]) -> FloatArray:
     Args:
         factors: for each factor, its number of levels and whether it is contrasted.
     """
-    level_weights = []
+    rows: FloatArray = np.ones((1, 1))
     for count, is_contrasted in factors:
         # The first right singular vector of a row of ones is constant, and the others sum to 0.
         _, _, basis = np.linalg.svd(np.ones((1, count)))
-        level_weights.append(basis[1:] if is_contrasted else basis[:1])
-    return np.atleast_2d(_cell_weights(level_weights))
+        rows = np.kron(rows, basis[1:] if is_contrasted else basis[:1]).astype(np.float64)
+    return rows

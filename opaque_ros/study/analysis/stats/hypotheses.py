@@ -1,25 +1,23 @@
 """Tests stated hypotheses, each as a contrast or an effect in the ANOVA's model of cell means."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 from scipy import special
 
 from opaque_ros.study.analysis.data.measure import PARTICIPANT, Measure
 from opaque_ros.study.analysis.stats.anova import AnovaModel, NotEstimable, fit_model
-from opaque_ros.study.analysis.stats.cell_means import cell_means
-from opaque_ros.study.analysis.stats.descriptives import (
+from opaque_ros.study.analysis.stats.elementary import (
     ALPHA,
     FloatArray,
     Interval,
     confidence_interval,
     is_significant,
+    noncentrality_interval,
 )
-from opaque_ros.study.analysis.stats.post_hoc import holm
-from opaque_ros.study.analysis.stats.t_tests import noncentrality_interval
+from opaque_ros.study.analysis.stats.factorial import cell_means, holm
 from opaque_ros.study.design.measures import BEFORE_ANY_GAME, WHEN_ASKED
 from opaque_ros.study.protocol.hypotheses import Expectation, Hypothesis
 
@@ -87,16 +85,14 @@ def _evaluate(hypothesis: Hypothesis, measures: Mapping[str, Measure]) -> Hypoth
         if name not in measures:
             raise NotEstimable(f"there are no values of {name}")
     measure = measures[hypothesis.measure].where(hypothesis.levels).by(*hypothesis.compare)
+    earlier = {
+        name: measures[name].where({WHEN_ASKED: BEFORE_ANY_GAME}) for name in hypothesis.covariates
+    }
     pretests = pd.DataFrame(
-        {
-            name: measures[name].where({WHEN_ASKED: BEFORE_ANY_GAME}).means_by(PARTICIPANT)
-            for name in hypothesis.covariates
-        }
+        {name: earlier[name].means_by(PARTICIPANT) for name in earlier}
     ).dropna()
     if hypothesis.covariates:
-        measure = replace(
-            measure, rows=measure.rows[measure.rows[PARTICIPANT].isin(pretests.index)]
-        )
+        measure = measure.where({PARTICIPANT: list(pretests.index)})
     for factor, levels in hypothesis.levels.items():
         if absent := set(levels).difference(measure.levels_of(factor)):
             raise NotEstimable(f"there are no values for {factor} {min(absent)}")
@@ -122,7 +118,7 @@ def hypothesis_test(
         between: for each of its between factors, every participant's level.
         covariates: a row for each participant.
     """
-    within = [factor for factor in hypothesis.compare if factor not in between]
+    within = {name: levels for name, levels in hypothesis.compare.items() if name not in between}
     try:
         for factor, levels in between.items():
             if absent := set(hypothesis.compare[factor]).difference(levels):
@@ -134,10 +130,7 @@ def hypothesis_test(
 
 
 def _t_test(hypothesis: Hypothesis, model: AnovaModel) -> HypothesisTest:
-    weights = {factor: np.array([1.0, -1.0]) for factor in model.within}
-    for factor, levels in model.between.items():
-        weights[factor] = np.where(np.array(levels) == hypothesis.compare[factor][0], 1.0, -1.0)
-    estimate, sd, effective_n, df = model.contrast(weights)
+    estimate, sd, effective_n, df = model.contrast(hypothesis.compare)
     estimate -= hypothesis.against or 0
     count = len(model.residuals)
     if sd is None:
@@ -161,9 +154,8 @@ def _t_test(hypothesis: Hypothesis, model: AnovaModel) -> HypothesisTest:
             t, confidence = (estimate - side * hypothesis.margin) / standard_error, 1 - 2 * ALPHA
             p = special.stdtr(df, side * t)
     interval = confidence_interval(estimate, standard_error, df, confidence)
-    return HypothesisTest(
-        count, estimate, interval, confidence, t=t, df=df, p=float(p), d=estimate / sd
-    )
+    cohens_d = estimate / sd
+    return HypothesisTest(count, estimate, interval, confidence, t=t, df=df, p=float(p), d=cohens_d)
 
 
 def _f_test(hypothesis: Hypothesis, model: AnovaModel) -> HypothesisTest:
@@ -180,11 +172,5 @@ def _f_test(hypothesis: Hypothesis, model: AnovaModel) -> HypothesisTest:
         highest=_NONCENTRALITY_REACH * (f_ratio * effect_df + _NONCENTRALITY_REACH),
     )
     interval = low / (low + error_df), high / (high + error_df)
-    return HypothesisTest(
-        count,
-        effect.partial_eta_squared,
-        interval,
-        F=effect.F,
-        df=(effect_df, error_df),
-        p=effect.p_corrected,
-    )
+    size, df = effect.partial_eta_squared, (effect_df, error_df)
+    return HypothesisTest(count, size, interval, F=f_ratio, df=df, p=effect.p_corrected)

@@ -1,6 +1,5 @@
 from opaque_ros.study.analysis import analyze
-from opaque_ros.study.session.players import NOISY
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import NOISY, rehearse
 from tests.support.accessibility import assert_accessible
 
 

@@ -3,12 +3,11 @@
 import pytest
 
 from opaque_ros.study.analysis import analyze
-from opaque_ros.study.analysis.data.store import dataset_from_roster
+from opaque_ros.study.analysis.data.dataset import dataset_from_roster
 from opaque_ros.study.analysis.report.sections.methods import study_methods
 from opaque_ros.study.session.bench import BenchSession
 from opaque_ros.study.session.online import OnlineStudy
-from opaque_ros.study.session.players import RATIONAL
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import RATIONAL, rehearse
 from opaque_ros.study.session.study import Study
 from opaque_ros.study.store.participant import Status
 from opaque_ros.study.store.roster import read_roster

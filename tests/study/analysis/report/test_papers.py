@@ -9,11 +9,10 @@ from dataclasses import replace
 import pytest
 
 from opaque_ros.study.analysis import analyze
+from opaque_ros.study.analysis.data.dataset import dataset_from_roster
 from opaque_ros.study.analysis.data.measure import Measurement, long_table, split_measures
-from opaque_ros.study.analysis.data.store import dataset_from_roster
 from opaque_ros.study.analysis.pipeline import analyze_dataset
-from opaque_ros.study.session.players import RATIONAL
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import RATIONAL, rehearse
 from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.roster import read_roster
 

@@ -11,10 +11,14 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from opaque_ros.study.analysis.data.measure import VALUE, Measure, Measurement, long_table
-from opaque_ros.study.analysis.stats.anova import anova
-from opaque_ros.study.analysis.stats.factorial import factorial_analysis
-from opaque_ros.study.analysis.stats.post_hoc import holm
+from opaque_ros.study.analysis.stats.anova import fit_model
+from opaque_ros.study.analysis.stats.factorial import factorial_analysis, holm
 from opaque_ros.study.design.measures import MeasureSpec
+
+
+def anova(scores, within, between=None):
+    levels = dict(zip(within, map(range, scores.shape[1:]), strict=True))
+    return fit_model(scores, levels, between or {}).effects()
 
 
 def mixed_design():

@@ -7,7 +7,7 @@ import unicodedata
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from opaque_ros.errors import InputError, choose
 from opaque_ros.io.files import read_bytes
@@ -29,13 +29,6 @@ Grid = Iterator[tuple[int, list[str]]]
 """Each row's line number, from 1, and its cells without surrounding spaces."""
 
 
-class CandidateGrids(NamedTuple):
-    """The grids by the name of their worksheet or, in a text file, by their separator."""
-
-    grids: dict[str, Grid]
-    is_workbook: bool
-
-
 class MalformedCsv(InputError):
     """The quotes do not pair up. A sound file can give this when split at the wrong separator."""
 
@@ -44,8 +37,8 @@ class UncalculatedFormula(str):
     """A formula without a stored result, because the program that wrote it cannot calculate."""
 
 
-def read_grids(path: Path, encoding: str, sheet: str) -> CandidateGrids:
-    """Read a workbook, or only its `sheet` if one is named, or a text file.
+def read_grids(path: Path, encoding: str, sheet: str) -> tuple[dict[str, Grid], bool]:
+    """Return the grids by worksheet or by separator, and whether the file is a workbook.
 
     Raises:
         InputError: naming the file and the cause.
@@ -54,11 +47,19 @@ def read_grids(path: Path, encoding: str, sheet: str) -> CandidateGrids:
     for signature, file_type in _UNSUPPORTED_SIGNATURES.items():
         if content.startswith(signature):
             raise InputError(f"{path}: this is {file_type}; save it as .xlsx or CSV")
-    if content.startswith(_ZIP_SIGNATURE):
-        return CandidateGrids(_workbook_grids(path, content, sheet), is_workbook=True)
-    text = _decode(path, content, encoding)
-    grids = {separator: _split(path, text, separator) for separator in _SEPARATORS}
-    return CandidateGrids(grids, is_workbook=False)
+    if not content.startswith(_ZIP_SIGNATURE):
+        text = _decode(path, content, encoding)
+        return {separator: _split(path, text, separator) for separator in _SEPARATORS}, False
+    try:
+        sheets = _read_workbook(path, content, sheet)
+    except (InputError, ImportError):
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
+        raise InputError(
+            f"{path}: cannot be read as an .xlsx workbook ({error}); save it as .xlsx or CSV"
+        ) from error
+    texts = {title: ([cell or "" for cell in row] for row in sheets[title]) for title in sheets}
+    return {title: enumerate(rows, 1) for title, rows in texts.items()}, True
 
 
 def _decode(path: Path, content: bytes, encoding: str) -> str:
@@ -91,23 +92,6 @@ def _split(path: Path, text: str, separator: str) -> Grid:
             yield reader.line_num, [cell.strip() for cell in cells]
     except csv.Error as error:
         raise MalformedCsv(f"{path}: line {reader.line_num}: {error}") from error
-
-
-def _workbook_grids(path: Path, content: bytes, sheet: str) -> dict[str, Grid]:
-    try:
-        sheets = _read_workbook(path, content, sheet)
-    except (InputError, ImportError):
-        raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
-        raise InputError(
-            f"{path}: cannot be read as an .xlsx workbook ({error}); save it as .xlsx or CSV"
-        ) from error
-    return {title: _numbered(rows) for title, rows in sheets.items()}
-
-
-def _numbered(rows: list[list[str | None]]) -> Grid:
-    for line, cells in enumerate(rows, 1):
-        yield line, [cell or "" for cell in cells]
 
 
 def _read_workbook(path: Path, content: bytes, sheet: str) -> dict[str, list[list[str | None]]]:

@@ -1,15 +1,17 @@
-"""Reads a table's categorical columns: participant ids and the levels of factors.
+"""Checks what a table's cells stand for: ids, the levels of factors, and codes for no value.
 
-It merges spellings of one label, and refuses summary rows, rounded ids and likely typos.
+It merges spellings of one label, and refuses summary rows, rounded ids and likely typos. A number
+such as -99 is never dropped or kept on a guess: the table is refused until the user names it with
+`--missing` or `--value`. Words such as NA need no guess, and `spreadsheet` reads them as missing.
 """
 
 import difflib
+import functools
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from opaque_ros.study.analysis.data.tables.missing_values import codes_among_levels
 from opaque_ros.study.analysis.data.tables.numerals import parse_numeral
 from opaque_ros.study.analysis.data.tables.spreadsheet import SheetRow, is_missing_marker
 
@@ -30,6 +32,7 @@ _SUMMARY_WORD = re.compile(
 _SUMMARY_ABBREVIATION = re.compile(r"m|s\.?[de]\.?m?|n|min|max|var|all|\d+ ?%( ci)?")
 """These could also be someone's name or initials."""
 _MAX_SUMMARY_LENGTH = 30
+_SUMMARY_PROBLEM = "looks like a summary of other rows"
 
 _MARKERS_THAT_MAY_BE_LEVELS = ("none", "nil", "null", "missing", "-")
 """As in "feedback: none", or the minus of a two-level design."""
@@ -38,8 +41,16 @@ _MAX_PEOPLE_WITH_TYPO = 2
 _MIN_TYPO_SIMILARITY = 0.75
 """That of a four-letter word with one letter wrong."""
 _ACCENT_OR_JOINER = re.compile(r"[\u0300-\u036f]|(?<=[^\W\d])[-_ ](?=\w)")
+_USUAL_CODE = re.compile(r"-?(9+(\.9+)?|9+[5-8]|66|77|88|(\d)\3\3+)|-([178]|1000+)")
+"""The codes of survey archives and statistics packages, such as -99, 999, 98, -77 and -1."""
+_ALL_NINES = re.compile(r"-?99+(\.9+)?")
+"""The commonest of them, which need less evidence."""
+_TWO_DIGITS = 10
+_MIN_VALUES_TO_JUDGE = 10
+_SEVEN_POINT_SCALE = range(1, 8)
 
 
+@functools.lru_cache(maxsize=65_536)
 def normalize_label(label: str) -> str:
     """Remove differences of letter case, spacing and Unicode form, and the .0 of 1.0."""
     if not label.isascii():
@@ -76,16 +87,16 @@ def rows_with_ids(
         for name, count in row_counts.items()
         if count > 1 and (is_missing_marker(name) or _CODE_AS_ID.fullmatch(name))
     }
-    _refuse_undeclared(
-        rows,
-        column,
-        placeholders,
-        "may stand for several people",
-        missing_if="nobody is known",
-        value_if="it is one person's id",
-    )
-    summaries = _summary_labels(list(row_counts)) | _words_after_numbered_ids(list(row_counts))
-    _refuse_undeclared_summaries(rows, column, summaries)
+    remedies = {"missing_if": "nobody is known", "value_if": "it is one person's id"}
+    refuse_undeclared(rows, column, placeholders, "may stand for several people", **remedies)
+
+    # In any language, a few ids without a digit are summaries if they follow many that have one.
+    names, numbered = list(row_counts), sum(map(_has_digit, row_counts))
+    summaries = _summary_labels(names)
+    words = {name for name in names[numbered:] if not is_missing_marker(name)}
+    if all(map(_has_digit, names[:numbered])) and numbered > max(len(words), 2):
+        summaries |= words
+    refuse_undeclared(rows, column, summaries, _SUMMARY_PROBLEM, value_if="it is a person")
 
     suspect = placeholders | summaries
     return [
@@ -108,7 +119,7 @@ def rows_as_participants(
     summaries = _summary_labels(list(row_counts))
     if column in factors:  # A label that recurs there is a level.
         summaries = {label for label in summaries if row_counts[label] == 1}
-    _refuse_undeclared_summaries(rows, column, summaries)
+    refuse_undeclared(rows, column, summaries, _SUMMARY_PROBLEM, value_if="it is a person")
     return [
         (row, f"line {row.line}")
         for row in rows
@@ -135,14 +146,8 @@ def read_levels(paired: RowsWithIds, column: str) -> list[str]:
             levels[index] = ""
     present = {level: people_at[level] for level in dict.fromkeys(levels) if level}
 
-    _refuse_undeclared(
-        rows,
-        column,
-        codes_among_levels(present),
-        "is a usual code for no value",
-        missing_if="it is one",
-        value_if="it is a level",
-    )
+    codes = _codes_among_levels(present)
+    refuse_undeclared(rows, column, codes, "is a usual code for no value", value_if="it is a level")
     for level, intended in _likely_misspellings(present).items():
         row = rows[levels.index(level)]
         if not row.is_declared_value(column):
@@ -153,29 +158,24 @@ def read_levels(paired: RowsWithIds, column: str) -> list[str]:
 
 def _unify_spellings(labels: Sequence[str]) -> list[str]:
     """Replace every label by its first spelling."""
-    first_spellings: dict[str, str] = {}
-    replacements = {}
-    for label in dict.fromkeys(labels):
-        replacements[label] = first_spellings.setdefault(normalize_label(label), label)
-    return [replacements[label] for label in labels]
+    first: dict[str, str] = {}
+    return [first.setdefault(normalize_label(label), label) for label in labels]
 
 
-def _refuse_undeclared(
+def refuse_undeclared(
     rows: Sequence[SheetRow],
     column: str,
     labels: Collection[str],
     problem: str,
     *,
-    missing_if: str,
+    missing_if: str = "it is one",
     value_if: str,
 ) -> None:
     """Raise for the first of these labels that neither `--missing` nor `--value` names."""
-    if not labels:
-        return
     normalized = set(map(normalize_label, labels))
     undeclared = [
         row
-        for row in rows
+        for row in (rows if labels else ())
         if normalize_label(row.cells.get(column, "")) in normalized
         and not (row.is_declared_missing(column) or row.is_declared_value(column))
     ]
@@ -184,15 +184,6 @@ def _refuse_undeclared(
         raise undeclared[0].ambiguity_error(
             f"{column} {cells[0]!r} {problem}", cells, missing_if=missing_if, value_if=value_if
         )
-
-
-def _refuse_undeclared_summaries(
-    rows: Sequence[SheetRow], column: str, labels: Collection[str]
-) -> None:
-    problem = "looks like a summary of other rows"
-    _refuse_undeclared(
-        rows, column, labels, problem, missing_if="it is one", value_if="it is a person"
-    )
 
 
 def _summary_labels(labels: Sequence[str]) -> set[str]:
@@ -207,14 +198,6 @@ def _summary_labels(labels: Sequence[str]) -> set[str]:
         return set()
     others_are_numbered = bool(others) and all(map(_has_digit, others))
     return words | abbreviations if words or others_are_numbered else set()
-
-
-def _words_after_numbered_ids(ids: Sequence[str]) -> set[str]:
-    """Find summaries in any language: a few ids without a digit, after many that all have one."""
-    numbered_count = sum(map(_has_digit, ids))
-    numbered_come_first = all(map(_has_digit, ids[:numbered_count]))
-    words = {name for name in ids[numbered_count:] if not is_missing_marker(name)}
-    return words if numbered_come_first and numbered_count > max(len(words), 2) else set()
 
 
 def _has_digit(label: str) -> bool:
@@ -238,7 +221,7 @@ def _likely_misspellings(people_at: Mapping[str, set[str]]) -> dict[str, str]:
     if len(people_at) > _MAX_LEVELS_TO_SPELLCHECK:
         return {}
     commonest_first = sorted(people_at, key=lambda level: -len(people_at[level]))
-    loose = {level: _loose_spelling(level) for level in people_at}
+    loose = {level: _loosely(level) for level in people_at}
     intended = {}
     for index, level in enumerate(commonest_first):
         people = people_at[level]
@@ -251,7 +234,7 @@ def _likely_misspellings(people_at: Mapping[str, set[str]]) -> dict[str, str]:
     return intended
 
 
-def _loose_spelling(level: str) -> float | str:
+def _loosely(level: str) -> float | str:
     """Return a number's value, or a word without its accents and whatever joins its parts."""
     numeral = parse_numeral(level)
     if numeral and not numeral.label:
@@ -261,8 +244,106 @@ def _loose_spelling(level: str) -> float | str:
 
 def _is_typo(level: str, other: str) -> bool:
     typed, intended = normalize_label(level), normalize_label(other)
-    if re.findall(r"\d+", typed) != re.findall(r"\d+", intended):
+    has_same_numbers = re.findall(r"\d+", typed) == re.findall(r"\d+", intended)
+    is_similar = difflib.SequenceMatcher(None, typed, intended).ratio() >= _MIN_TYPO_SIMILARITY
+    return has_same_numbers and abs(len(typed) - len(intended)) <= 1 and is_similar
+
+
+# Numbers such as -99.
+
+
+def refuse_undeclared_codes(
+    rows: Sequence[SheetRow], columns: Collection[str], *, may_be_negative: bool = False
+) -> None:
+    """Raise `InputError` for a usual code that is an outlier among these columns' values.
+
+    Args:
+        may_be_negative: whether negative values are to be expected, as they are in rewards.
+    """
+    every_cell = ((row, column, row.number(column)) for row in rows for column in columns)
+    cells = [(row, column, value) for row, column, value in every_cell if value is not None]
+    counts = Counter(value for _, _, value in cells)
+    codes = _outlying_codes(counts, may_be_negative)
+    undeclared = [
+        (row, column, value)
+        for row, column, value in cells
+        if value in codes and not row.is_declared_value(column)
+    ]
+    if not undeclared:
+        return
+    row, column, code = undeclared[0]
+    others = [value for value in counts if value not in codes] or [code]
+    raise row.ambiguity_error(
+        f"{column} is {_as_text(code)}, a usual code for no value, and the others run from "
+        f"{min(others):g} to {max(others):g}",
+        [_as_text(value) for _, _, value in undeclared],
+        missing_if="it means no value",
+        value_if="it was measured",
+    )
+
+
+def _codes_among_levels(levels: Collection[str]) -> set[str]:
+    """Return the levels of a factor that look like codes.
+
+    Among words, that is any usual code. Among numbers, it is only an outlying run of nines.
+    """
+    numbers = {level: value for level in levels if isinstance(value := _loosely(level), float)}
+    if any(level[:1].isalpha() for level in levels):
+        codes = _usual_codes(numbers.values())
+    else:
+        outlying = _outlying_codes(Counter(numbers.values()), may_be_negative=True)
+        codes = {code for code in outlying if _ALL_NINES.fullmatch(_as_text(code))}
+    return {level for level, value in numbers.items() if value in codes}
+
+
+def _outlying_codes(counts: Counter[float], may_be_negative: bool) -> set[float]:
+    suspects = _usual_codes(counts)
+    # A code of one digit is a likely score too, so it counts towards the spread of the values.
+    accepted = {value for value in counts if value not in suspects or abs(value) < _TWO_DIGITS}
+    while True:
+        cleared = set()
+        for code in suspects:
+            others = Counter({value: counts[value] for value in accepted if value != code})
+            if not _is_outlier(code, counts[code], others, may_be_negative):
+                cleared.add(code)
+        if not cleared:
+            return suspects
+        # Once scores of 96 and 97 are accepted, one of 98 is plausible too.
+        accepted |= cleared
+        suspects -= cleared
+
+
+def _is_outlier(code: float, count: int, others: Counter[float], may_be_negative: bool) -> bool:
+    """Whether a code that occurs `count` times does not fit among the other values."""
+    if not others:
         return False
-    if abs(len(typed) - len(intended)) > 1:
+    low, high = min(others), max(others)
+    distance = max(low - code, code - high)
+    spread = max(high - low, abs(high) / 10)
+    is_far_below_zero = code <= -_TWO_DIGITS and code < 2 * min(low, 0)
+    if distance >= spread or is_far_below_zero:
+        return True
+    if code < 0 and not may_be_negative:
+        # It has the wrong sign if the only other negative values are codes too.
+        codes = _usual_codes(value for value in others if value < 0)
+        lowest = min(others.keys() - codes, default=code)
+        continues_a_small_scale = code == -1 and lowest == 0 and high < _TWO_DIGITS
+        if lowest >= 0 and not continues_a_small_scale:
+            return True
+
+    has_enough_values = others.total() >= _MIN_VALUES_TO_JUDGE
+    if code == 9:
+        return has_enough_values and all(value in _SEVEN_POINT_SCALE for value in others)
+    if not _ALL_NINES.fullmatch(_as_text(code)):
         return False
-    return difflib.SequenceMatcher(None, typed, intended).ratio() >= _MIN_TYPO_SIMILARITY
+    is_only_integer = code.is_integer() and not any(value.is_integer() for value in others)
+    is_heaped = code != 99 and count > 2 * max(others.values())
+    return distance >= spread / 4 or (has_enough_values and (is_only_integer or is_heaped))
+
+
+def _usual_codes(values: Iterable[float]) -> set[float]:
+    return {value for value in values if _USUAL_CODE.fullmatch(_as_text(value))}
+
+
+def _as_text(value: float) -> str:
+    return f"{value:.12g}"

@@ -6,7 +6,7 @@ The user names the columns that hold the measures and the factors.
 import difflib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -18,46 +18,20 @@ from opaque_ros.study.analysis.data.tables.labels import (
     RowsWithIds,
     normalize_label,
     read_levels,
+    refuse_undeclared_codes,
     rows_as_participants,
     rows_with_ids,
 )
-from opaque_ros.study.analysis.data.tables.missing_values import refuse_undeclared_codes
 from opaque_ros.study.analysis.data.tables.spreadsheet import (
     HeaderNotFound,
     ReadOptions,
     Sheet,
     SheetRow,
     column_name,
-    read_rows,
+    read_sheet,
 )
 from opaque_ros.study.design.measures import MeasureSpec
 from opaque_ros.study.protocol.names import as_title
-
-
-def keep_analysed(rows: Sequence[SheetRow]) -> tuple[list[SheetRow], dict[str, str]]:
-    """Drop the rows whose `analysed` is false. Return the others, and why each person was dropped.
-
-    Raises:
-        InputError: if no row is left.
-    """
-    kept, reasons = [], {}
-    for row in rows:
-        if row.text("analysed").casefold() == "false" and "status" in row.cells:
-            reasons[row.text("participant")] = row.text("excluded") or row.text("status")
-        else:
-            kept.append(row)
-    if not kept:
-        raise InputError(
-            f"{rows[0].path}: analysed is false in every row, as nobody has finished without "
-            "exclusion"
-        )
-    return kept, reasons
-
-
-def is_simulated(rows: Sequence[SheetRow]) -> bool:
-    """Whether any row is marked as coming from a simulated participant."""
-    return any(row.text("simulated").casefold() in ("true", "yes", "1") for row in rows)
-
 
 _DEFAULT_ID_COLUMN = "participant"
 _WIDE_MEASURE = "value"
@@ -120,25 +94,22 @@ class TableColumns:
         absent = [factor for factor in self.within if column_name(factor) not in header]
         return absent[0] if len(absent) == 1 and len(self.measures) > 1 else None
 
-    def factor_columns(self, header: Collection[str]) -> list[str]:
-        return [factor for factor in self.factors if factor != self.wide_factor(header)]
-
     def required(self, header: Collection[str]) -> list[str]:
         """Return the columns that a table with this header must have."""
-        factors = self.factor_columns(header)
+        factors = [factor for factor in self.factors if factor != self.wide_factor(header)]
         required = [*self.measures, *factors]
         if self.participant or any(factor in self.within for factor in factors):
             required.append(self.id_column)
         return required
-
-    def absent_from(self, header: Collection[str]) -> list[str]:
-        return [column for column in self.required(header) if column_name(column) not in header]
 
 
 class _LabelledRow(NamedTuple):
     row: SheetRow
     participant: str
     levels: dict[str, str]
+
+
+_LabelledRows = Sequence[_LabelledRow]
 
 
 def read_long_or_wide(
@@ -149,54 +120,49 @@ def read_long_or_wide(
     Raises:
         InputError: naming the line of a cell that is wrong or ambiguous, and what to type.
     """
-    warnings: list[str] = []
-    rows, not_analysed = keep_analysed(_read_table(path, columns, options, warnings.append))
-    sheet = rows[0].table
+    sheet = _read_table(path, columns, options)
+    not_analysed = sheet.drop_unanalysed()
     value_columns = [column_name(measure) for measure in columns.measures]
-    with_values = {row for row in rows for column in value_columns if row.text(column)}
-    paired = _identify_participants(rows, columns, with_values)
-    labelled = _label_rows(paired, columns.factor_columns(sheet.header), columns, with_values)
-
-    if wide_factor := columns.wide_factor(sheet.header):
-        _prepare_numbers(sheet, labelled, value_columns)
+    with_values = {row for row in sheet.rows for column in value_columns if row.text(column)}
+    paired = _identify_participants(sheet, columns, with_values)
+    wide_factor = columns.wide_factor(sheet.header)
+    factors = [factor for factor in columns.factors if factor != wide_factor]
+    labelled = _label_rows(paired, factors, columns, with_values)
+    if wide_factor:
         measured = [entry for entry in labelled if entry.row in with_values]
         _check_is_wide(sheet, measured, wide_factor, columns)
-        measures = [_wide_measure(sheet, labelled, wide_factor, columns)]
+        measures = [_measure(_WIDE_MEASURE, columns.measures, sheet, labelled, columns)]
     else:
-        measures = []
-        for name in columns.measures:
-            _prepare_numbers(sheet, labelled, [column_name(name)])
-            measures.append(_measure(name, _measurements(labelled, name), columns))
+        measures = [_measure(name, [name], sheet, labelled, columns) for name in columns.measures]
 
     dataset = Dataset(
         path.name,
         {measure.spec.name: measure for measure in measures},
         incomplete=not_analysed,
-        simulated=is_simulated(rows),
-        warnings=tuple(warnings),
+        simulated=sheet.is_simulated,
+        warnings=tuple(sheet.warnings),
     )
     return dataset, list(dict.fromkeys(name for _, name in paired))
 
 
-def _read_table(
-    path: Path, columns: TableColumns, options: ReadOptions, warn: Callable[[str], None]
-) -> list[SheetRow]:
-    """Read the rows. If a column is absent, the error lists those of the most likely header."""
+def _read_table(path: Path, columns: TableColumns, options: ReadOptions) -> Sheet:
+    """If a column is absent, the error lists those of the most likely header."""
     lines_tried: list[Collection[str]] = [[]]
 
-    def is_header(names: Collection[str]) -> bool:
+    def absent_from(names: Collection[str]) -> list[str]:
         lines_tried.append(names)
-        return not columns.absent_from(names)
+        return [column for column in columns.required(names) if column_name(column) not in names]
 
     required = columns.required(header=())
     try:
-        return read_rows(path, is_header, f"the columns {', '.join(required)}", options, warn=warn)
+        expected = f"the columns {', '.join(required)}"
+        return read_sheet(path, lambda names: not absent_from(names), expected, options)
     except HeaderNotFound:
         wanted = set(map(column_name, required))
         nearest = max(lines_tried, key=lambda names: (len(wanted.intersection(names)), len(names)))
         if wanted.isdisjoint(nearest):
             raise
-        raise _no_such_column(path, columns.absent_from(nearest)[0], nearest) from None
+        raise _no_such_column(path, absent_from(nearest)[0], nearest) from None
 
 
 def _no_such_column(
@@ -209,26 +175,26 @@ def _no_such_column(
 
 
 def _identify_participants(
-    rows: Sequence[SheetRow], columns: TableColumns, with_values: Collection[SheetRow]
+    sheet: Sheet, columns: TableColumns, with_values: Collection[SheetRow]
 ) -> RowsWithIds:
-    id_column = column_name(columns.id_column)
-    if id_column in rows[0].table.header and not columns.no_ids:
+    rows, id_column = sheet.rows, column_name(columns.id_column)
+    if id_column in sheet.header and not columns.no_ids:
         return rows_with_ids(rows, id_column, lambda row: row in with_values)
     paired = rows_as_participants(rows, [column_name(factor) for factor in columns.factors])
     measured = [row for row, _ in paired if row in with_values]
-    if columns.no_ids or not measured:
-        return paired
     # Counting each of a person's rows as another person would overstate every effect.
-    if likely_ids := _column_of_recurring_ids(measured, columns):
+    if measured and not columns.no_ids and (likely_ids := _recurring_ids(measured, columns)):
         raise InputError(
-            f"{rows[0].path}: there is no column {_DEFAULT_ID_COLUMN!r}, and {likely_ids} suggests "
+            f"{sheet.path}: there is no column {_DEFAULT_ID_COLUMN!r}, and {likely_ids} suggests "
             "that a person has several rows; name the column of ids with --participant or, if "
             "every row is another person's, add --no-ids"
         )
     return paired
 
 
-def _column_of_recurring_ids(rows: Sequence[SheetRow], columns: TableColumns) -> str | None:
+def _recurring_ids(rows: Sequence[SheetRow], columns: TableColumns) -> str | None:
+    """Return a column that looks like ids with several rows each, if there is one."""
+
     def label(row: SheetRow, column: str) -> str:
         return normalize_label(row.cells.get(column_name(column), ""))
 
@@ -264,67 +230,47 @@ def _label_rows(
         column = column_name(factor)
         levels = read_levels(paired, column)
         # A group is often typed only on a participant's first row, or in merged cells.
-        group_of = {}
-        if factor in columns.between:
-            for entry, level in zip(labelled, levels, strict=True):
-                if level:
-                    group_of[entry.participant] = level
+        given = ((name, level) for (_, name), level in zip(paired, levels, strict=True) if level)
+        group_of = dict(given) if factor in columns.between else {}
         for (row, participant, row_levels), level in zip(labelled, levels, strict=True):
             row_levels[factor] = level or group_of.get(participant, "")
             is_lacking = not row_levels[factor] and row in with_values
             if is_lacking and not row.is_declared_missing(column):
-                raise _no_level_error(row, factor)
+                cell, remedies = row.cell(column), {"missing_if": "such rows are to be left out"}
+                if not cell:
+                    raise row.ambiguity_error(f"{factor} is empty", [cell], **remedies)
+                problem = f"{factor} is {cell!r}, which often marks no value"
+                raise row.ambiguity_error(problem, [cell], **remedies, value_if="it is a level")
     return [entry for entry in labelled if all(entry.levels.values())]
 
 
-def _no_level_error(row: SheetRow, factor: str) -> InputError:
-    cell = row.cell(column_name(factor))
-    leave_out = "such rows are to be left out"
-    if not cell:
-        return row.ambiguity_error(f"{factor} is empty", [cell], missing_if=leave_out)
-    problem = f"{factor} is {cell!r}, which often marks no value"
-    return row.ambiguity_error(problem, [cell], missing_if=leave_out, value_if="it is a level")
-
-
-def _prepare_numbers(sheet: Sheet, labelled: Sequence[_LabelledRow], columns: list[str]) -> None:
-    """Settle the number format of one measure's columns, and check them for codes such as -99."""
-    sheet.share_number_format(columns)
-    refuse_undeclared_codes([entry.row for entry in labelled], columns)
-
-
-def _measurements(labelled: Sequence[_LabelledRow], heading: str) -> list[Measurement]:
-    column = column_name(heading)
-    return [
-        Measurement(participant, heading, value, tuple(levels.items()))
-        for row, participant, levels in labelled
-        if (value := row.number(column)) is not None
-    ]
-
-
-def _measure(name: str, values: Sequence[Measurement], columns: TableColumns) -> Measure:
-    spec = MeasureSpec(name, as_title(name))
-    return Measure(spec, long_table(values), columns.within, columns.between)
-
-
-def _wide_measure(
-    sheet: Sheet, labelled: Sequence[_LabelledRow], factor: str, columns: TableColumns
+def _measure(
+    name: str, headings: Sequence[str], sheet: Sheet, labelled: _LabelledRows, columns: TableColumns
 ) -> Measure:
+    """Read a measure from its column or, in a wide table, from that of each level."""
+    keys, wide_factor = list(map(column_name, headings)), columns.wide_factor(sheet.header)
+    sheet.share_number_format(keys)
+    refuse_undeclared_codes([entry.row for entry in labelled], keys)
+    order = {wide_factor: headings} if wide_factor else {}
     values = []
-    for heading in columns.measures:
-        measurements = _measurements(labelled, heading)
-        if not measurements:
+    for heading, key in zip(headings, keys, strict=True):
+        wide_level = dict.fromkeys(order, heading)
+        found = [
+            Measurement(participant, name, value, tuple((levels | wide_level).items()))
+            for row, participant, levels in labelled
+            if (value := row.number(key)) is not None
+        ]
+        if wide_factor and not found:
             raise InputError(
                 f"{sheet.path}: the column {heading} has no values; leave it out of --measure"
             )
-        for participant, _, value, levels, *_ in measurements:
-            values.append(
-                Measurement(participant, _WIDE_MEASURE, value, (*levels, (factor, heading)))
-            )
-    return _measure(_WIDE_MEASURE, values, columns).where({factor: columns.measures})
+        values += found
+    spec = MeasureSpec(name, as_title(name))
+    return Measure(spec, long_table(values), columns.within, columns.between, order)
 
 
 def _check_is_wide(
-    sheet: Sheet, labelled: Sequence[_LabelledRow], factor: str, columns: TableColumns
+    sheet: Sheet, labelled: _LabelledRows, factor: str, columns: TableColumns
 ) -> None:
     """Refuse a long table that would pass for a wide one because a factor's name is misspelt."""
     unused = set(sheet.header) - set(map(column_name, columns.required(sheet.header)))

@@ -94,7 +94,7 @@ class NumberFormat:
     thousands_marks: frozenset[str]
     scale_labels: frozenset[str]
 
-    def read(self, cell: str, *, is_declared_value: bool = False) -> float:
+    def read(self, cell: str, is_declared_value: bool = False) -> float:
         """Return a cell's number. `is_declared_value` says that `--value` names the cell.
 
         Raises:
@@ -113,12 +113,19 @@ class NumberFormat:
                 "file or, only if it stands for no value, name it with --missing"
             )
         if numeral.is_ambiguous:
-            return self._read_ambiguous(numeral, shown)
+            as_thousands = round(numeral.value * 1000)
+            if numeral.decimal_mark in self.thousands_marks:
+                return float(as_thousands)
+            if numeral.decimal_mark in self.decimal_marks:
+                return numeral.value
+            mark, other = ("point", "comma") if numeral.decimal_mark == "." else ("comma", "point")
+            raise InputError(
+                f"{shown!r} could have a decimal {mark} or a thousands separator; add --decimal "
+                f"{mark} if it is {numeral.value:g}, or --decimal {other} if it is {as_thousands}"
+            )
 
-        has_wrong_decimal_mark = numeral.decimal_mark in self.thousands_marks
-        if isinstance(cell, StoredNumber):
-            has_wrong_decimal_mark = False
-        if has_wrong_decimal_mark or numeral.thousands_mark in self.decimal_marks:
+        typed_mark = "" if isinstance(cell, StoredNumber) else numeral.decimal_mark
+        if typed_mark in self.thousands_marks or numeral.thousands_mark in self.decimal_marks:
             raise InputError(
                 f"{shown!r} does not have the decimal mark that --decimal or its column gives; "
                 "correct it"
@@ -129,18 +136,6 @@ class NumberFormat:
                 "with --missing"
             )
         return numeral.value
-
-    def _read_ambiguous(self, numeral: Numeral, shown: str) -> float:
-        as_thousands = round(numeral.value * 1000)
-        if numeral.decimal_mark in self.thousands_marks:
-            return float(as_thousands)
-        if numeral.decimal_mark in self.decimal_marks:
-            return numeral.value
-        mark, other = ("point", "comma") if numeral.decimal_mark == "." else ("comma", "point")
-        raise InputError(
-            f"{shown!r} could have a decimal {mark} or a thousands separator; add --decimal {mark} "
-            f"if it is {numeral.value:g}, or --decimal {other} if it is {as_thousands}"
-        )
 
 
 def infer_number_format(
@@ -153,7 +148,14 @@ def infer_number_format(
         is_european: whether the file seems to come from a locale where a point separates thousands.
     """
     numerals = [numeral for numeral in map(parse_numeral, cells) if numeral]
-    labels = _scale_labels(numerals)
+    # Words that go with several numbers, or with fractions, are a unit and not a scale's labels.
+    points = defaultdict(set)
+    if all(numeral.value.is_integer() for numeral in numerals):
+        for value, *_, label in numerals:
+            if label and (abs(value) <= _MAX_SCALE_POINT or _NON_RESPONSE.search(label)):
+                points[label].add(value)
+    labels = frozenset(label for label, values in points.items() if len(values) == 1)
+
     both_marks = frozenset(DECIMAL_MARKS.values())
     if decimal:
         named = frozenset(DECIMAL_MARKS[decimal])
@@ -183,15 +185,3 @@ def _jumps_at_a_thousand(numerals: Collection[Numeral], *, has_proven_mark: bool
     # A program that took 1.100 for a decimal has saved it as 1.1, so a short fraction is no proof.
     fractions = ambiguous + [value for value in others if not value.is_integer()]
     return min(fractions) >= 1 and largest_whole >= max(100, 10 * max(fractions))
-
-
-def _scale_labels(numerals: Collection[Numeral]) -> frozenset[str]:
-    """Find the labels of a rating scale. Words that go with several numbers are a unit instead."""
-    if not all(numeral.value.is_integer() for numeral in numerals):
-        return frozenset()
-    points = defaultdict(set)
-    for numeral in numerals:
-        could_be_point = abs(numeral.value) <= _MAX_SCALE_POINT
-        if numeral.label and (could_be_point or _NON_RESPONSE.search(numeral.label)):
-            points[numeral.label].add(numeral.value)
-    return frozenset(label for label, values in points.items() if len(values) == 1)

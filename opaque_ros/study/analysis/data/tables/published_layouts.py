@@ -5,7 +5,7 @@ participant and columns such as `passing_opaq_conf`.
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,18 +19,24 @@ from opaque_ros.study.analysis.data.tables.labels import (
     RowsWithIds,
     normalize_label,
     read_levels,
+    refuse_undeclared,
+    refuse_undeclared_codes,
     rows_as_participants,
     rows_with_ids,
 )
-from opaque_ros.study.analysis.data.tables.long_or_wide import is_simulated, keep_analysed
-from opaque_ros.study.analysis.data.tables.missing_values import refuse_undeclared_codes
-from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions, SheetRow, read_rows
+from opaque_ros.study.analysis.data.tables.spreadsheet import (
+    ReadOptions,
+    Sheet,
+    SheetRow,
+    read_sheet,
+)
 from opaque_ros.study.design.measures import PAIR_PREFERENCE, built_in_measures
 from opaque_ros.study.protocol.factors import POLICY, ROBOT_TYPE, TASK
-from opaque_ros.study.protocol.presets import shipped_preset
+from opaque_ros.study.protocol.names import at_key
+from opaque_ros.study.protocol.reading import shipped_preset
 from opaque_ros.study.protocol.schema import ALGORITHMS, Margins
 
-_GAME_COLUMNS = ("participant", "algorithm", "reward")
+_GAME_COLUMNS = {"participant", "algorithm", "reward"}
 _DRIVE_COLUMN = re.compile(r"(pass|turn|park)(?:ing)?_(opaq|trans)_(conf|capa)(_likert)?")
 _ABBREVIATIONS = {"opaq": "opaque", "trans": "transparent", "conf": "confused", "capa": "capable"}
 _EXPECTED_HEADER = (
@@ -54,24 +60,27 @@ def read_published_layout(path: Path, options: ReadOptions | None = None) -> Dat
     Raises:
         InputError: naming the line of a cell that is wrong or ambiguous, and what to type.
     """
-    warnings: list[str] = []
-    rows = read_rows(path, _is_header, _EXPECTED_HEADER, options, warn=warnings.append)
-    rows, not_analysed = keep_analysed(rows)
-    if "algorithm" in rows[0].table.header:
+
+    def is_header(names: Collection[str]) -> bool:
+        return _GAME_COLUMNS.issubset(names) or any(map(_DRIVE_COLUMN.fullmatch, names))
+
+    sheet = read_sheet(path, is_header, _EXPECTED_HEADER, options or ReadOptions())
+    not_analysed, rows = sheet.drop_unanalysed(), sheet.rows
+    if "algorithm" in sheet.header:
         paired = rows_with_ids(rows, "participant", lambda row: bool(row.text("reward")))
         games = _read_game_rows(paired)
     else:
         has_ids = "participant" in rows[0].cells
         paired = rows_with_ids(rows, "participant") if has_ids else rows_as_participants(rows)
-        games = _read_participant_rows(rows, paired)
+        games = _read_participant_rows(sheet, paired)
 
     preset = shipped_preset("towers" if games[TASK].eq("tower").all() else "driving")
     are_towers = PAIR_PREFERENCE in preset.layout.columns
     robot_types = set(games[ROBOT_TYPE]) - {""}
     incomplete = _find_incomplete(games, list(dict.fromkeys(name for _, name in paired)))
     games = games[~games["participant"].isin(incomplete)].copy()
-    scale = _scale_rewards(path, games, are_towers, warnings.append)
-    games["correct_guess"] = _score_guesses(games, warnings.append)
+    scale = _scale_rewards(sheet, games, are_towers)
+    games["correct_guess"] = _score_guesses(sheet, games)
     if are_towers:
         games = games.rename(columns={"preference": PAIR_PREFERENCE})
 
@@ -91,8 +100,8 @@ def read_published_layout(path: Path, options: ReadOptions | None = None) -> Dat
         {name: stated for name, stated in preset.hypotheses.items() if stated.measure in measures},
         preset.layout,
         incomplete=not_analysed | incomplete,
-        simulated=is_simulated(rows),
-        warnings=tuple(warnings),
+        simulated=sheet.is_simulated,
+        warnings=tuple(sheet.warnings),
     )
 
 
@@ -100,22 +109,23 @@ def _game_table(games: Sequence[Sequence[object]]) -> pd.DataFrame:
     return pd.DataFrame(games, columns=_LABELS + _NUMBERS).astype(dict.fromkeys(_NUMBERS, float))
 
 
-def _is_header(names: Collection[str]) -> bool:
-    return all(name in names for name in _GAME_COLUMNS) or any(map(_DRIVE_COLUMN.fullmatch, names))
-
-
 def _read_game_rows(paired: RowsWithIds) -> pd.DataFrame:
     rows = [row for row, _ in paired]
     tasks = list(map(normalize_label, read_levels(paired, "task")))
     robot_types = list(map(normalize_label, read_levels(paired, "robot_type")))
-    guesses = _read_guesses(rows, robot_types)
+    guesses = [normalize_label(row.text("guess")) for row in rows]
+    known = set(robot_types) - {""}
+    if not known.isdisjoint(guesses):  # Otherwise none can be scored, and the report says so.
+        known = _PAPER_ROBOT_TYPES if known <= _PAPER_ROBOT_TYPES else known
+        problem = f"is none of the types ({', '.join(sorted(known))}) and may be mistyped"
+        remedies = {"missing_if": "it is no guess", "value_if": "it is a wrong one"}
+        refuse_undeclared(rows, "guess", set(guesses) - known - {""}, problem, **remedies)
 
     games, numbers_seen = [], set()
     for index, (row, participant) in enumerate(paired):
-        try:
-            algorithm = choose(row.text("algorithm"), ALGORITHMS, "algorithm")
-        except InputError as error:
-            raise row.error(error) from None
+        algorithm = row.text("algorithm")
+        with at_key(row.location):
+            algorithm = choose(algorithm, ALGORITHMS, "algorithm")
         number = row.number("tower") or row.number("drive")
         if number and (participant, number) in numbers_seen:
             raise row.error(f"{participant} has a second row with the number {number:g}")
@@ -132,7 +142,8 @@ def _read_game_rows(paired: RowsWithIds) -> pd.DataFrame:
     table = _game_table(games)
 
     # A crash in passing does cost 99 points. If both columns of rewards agree, they hold no codes.
-    if not _reward_columns_agree(table):
+    lines = (_scaling_line(of_task) for _, of_task in table.groupby(TASK))
+    if not (table["reward_scaled"].between(0, 1).all() and all(lines)):
         for column in ("reward", "reward_scaled"):
             refuse_undeclared_codes(rows, [column], may_be_negative=True)
     for column in ("takeovers", "steps_alike"):
@@ -140,43 +151,21 @@ def _read_game_rows(paired: RowsWithIds) -> pd.DataFrame:
     return table
 
 
-def _read_guesses(rows: Sequence[SheetRow], robot_types: Sequence[str]) -> list[str]:
-    """Raise `InputError` for a guess that names no type, which would count as a wrong guess."""
-    guesses = [normalize_label(row.text("guess")) for row in rows]
-    known = set(robot_types) - {""}
-    if known.isdisjoint(guesses):  # No guess can be scored then, and the report says so.
-        return guesses
-    if known <= _PAPER_ROBOT_TYPES:
-        known = _PAPER_ROBOT_TYPES
-    unknown = [
-        row
-        for row, guess in zip(rows, guesses, strict=True)
-        if guess and guess not in known and not row.is_declared_value("guess")
-    ]
-    if unknown:
-        cells = [row.cell("guess") for row in unknown]
-        raise unknown[0].ambiguity_error(
-            f"guess {cells[0]!r} is none of the types ({', '.join(sorted(known))}) and may be "
-            "mistyped",
-            cells,
-            missing_if="it is no guess",
-            value_if="it is a wrong one",
-        )
-    return guesses
-
-
-def _read_participant_rows(rows: Sequence[SheetRow], paired: RowsWithIds) -> pd.DataFrame:
-    sheet = rows[0].table
-    reward_columns, rating_columns = {}, {}
+def _read_participant_rows(sheet: Sheet, paired: RowsWithIds) -> pd.DataFrame:
+    reward_columns: dict[tuple[str, str, str], str] = {}
+    rating_columns: dict[tuple[str, str, str], str] = {}
     for match in filter(None, map(_DRIVE_COLUMN.fullmatch, sheet.header)):
         column, (scene, algorithm, robot_type, is_rating) = match[0], match.groups()
-        if not any(row.text(column) for row in rows):
+        if not any(row.text(column) for row in sheet.rows):
             raise InputError(f"{sheet.path}: the column {column} is empty")
         condition = f"{scene}ing", _ABBREVIATIONS[algorithm], _ABBREVIATIONS[robot_type]
-        if is_rating:
-            rating_columns[condition] = column
-        else:
-            reward_columns[condition] = column
+        (rating_columns if is_rating else reward_columns)[condition] = column
+    # Without its twin, the two policies would be averaged over different conditions.
+    for columns in (reward_columns, rating_columns):
+        for (scene, _, robot_type), column in columns.items():
+            if not all((scene, policy, robot_type) in columns for policy in ALGORITHMS):
+                problem = f"{column} has no such column for the other algorithm"
+                raise InputError(f"{sheet.path}: {problem}; add that, or delete this one too")
     sheet.share_number_format(reward_columns.values())
     refuse_undeclared_codes(
         [row for row, _ in paired], reward_columns.values(), may_be_negative=True
@@ -185,19 +174,15 @@ def _read_participant_rows(rows: Sequence[SheetRow], paired: RowsWithIds) -> pd.
     games = []
     for row, participant in paired:
         for condition, column in reward_columns.items():
-            reward, rating = row.number(column), None
-            if reward is None:
-                continue
-            if condition in rating_columns:
-                rating = _rating(row, rating_columns[condition])
-                if rating is None:
-                    continue
-            games.append((participant, *condition, "", None, reward, None, rating, 0, None))
+            reward = row.number(column)
+            rating = None if reward is None else _rating(row, rating_columns.get(condition))
+            if reward is not None and (rating or condition not in rating_columns):
+                games.append((participant, *condition, "", None, reward, None, rating, 0, None))
     return _game_table(games)
 
 
-def _rating(row: SheetRow, column: str) -> float | None:
-    rating = row.number(column)
+def _rating(row: SheetRow, column: str | None) -> float | None:
+    rating = row.number(column) if column else None
     if rating is not None and rating not in _RATINGS:
         raise row.error(
             f"{column} must be a whole number from 1 to 7, found {rating:g}; if that means no "
@@ -221,7 +206,7 @@ def _find_incomplete(games: pd.DataFrame, participants: Sequence[str]) -> dict[s
     }
 
 
-def _score_guesses(games: pd.DataFrame, warn: Callable[[str], None]) -> "pd.Series[float] | None":
+def _score_guesses(sheet: Sheet, games: pd.DataFrame) -> "pd.Series[float] | None":
     """Return 1 for each right guess and 0 for each wrong one, if they can be told apart."""
     scored = games[games["guess"].ne("") & games[ROBOT_TYPE].ne("")]
     guesses, types = set(games["guess"]) - {""}, set(scored[ROBOT_TYPE])
@@ -233,16 +218,27 @@ def _score_guesses(games: pd.DataFrame, warn: Callable[[str], None]) -> "pd.Seri
         problem = "no guess ({}) is spelt as a robot_type ({})".format(*quoted)
     else:
         return scored["guess"].eq(scored[ROBOT_TYPE]).astype(float)
-    warn(f"there is no accuracy of guesses: {problem}")
+    sheet.warnings.append(f"there is no accuracy of guesses: {problem}")
     return None
 
 
-def _scale_rewards(
-    path: Path, games: pd.DataFrame, are_towers: bool, warn: Callable[[str], None]
-) -> str:
+def _scale_rewards(sheet: Sheet, games: pd.DataFrame, are_towers: bool) -> str:
     """Give every game a `reward_scaled`, and return a sentence that says what that scale is."""
     if games["reward_scaled"].notna().any():
-        _fill_scaled_gaps(path, games, warn)
+        gaps = games[games["reward_scaled"].isna()]
+        problem = f"reward_scaled is empty in {len(gaps)} of {len(games)} rows"
+        for task, of_task in gaps.groupby(TASK):
+            line = _scaling_line(games[games[TASK] == task])
+            if line is None:
+                raise InputError(
+                    f"{sheet.path}: {problem}, first for {gaps['participant'].iloc[0]}, and the "
+                    "other rows do not show how it follows from reward; fill it in, or delete that "
+                    "column"
+                )
+            intercept, slope = line
+            games.loc[of_task.index, "reward_scaled"] = intercept + slope * of_task["reward"]
+        if len(gaps):
+            sheet.warnings.append(f"{problem}; it was worked out from the others' scale")
         return "The rewards of the file's reward_scaled column."
     if not are_towers:  # The published drives are scaled already.
         games["reward_scaled"] = games["reward"]
@@ -253,28 +249,6 @@ def _scale_rewards(
         "The reward from 0, the lowest score of all conditions together, to 1, the highest: "
         f"{low:g} and {high:g} points."
     )
-
-
-def _fill_scaled_gaps(path: Path, games: pd.DataFrame, warn: Callable[[str], None]) -> None:
-    gaps = games[games["reward_scaled"].isna()]
-    problem = f"reward_scaled is empty in {len(gaps)} of {len(games)} rows"
-    for task, of_task in gaps.groupby(TASK):
-        line = _scaling_line(games[games[TASK] == task])
-        if line is None:
-            raise InputError(
-                f"{path}: {problem}, first for {gaps['participant'].iloc[0]}, and the other rows "
-                "do not show how it follows from reward; fill it in, or delete that column"
-            )
-        intercept, slope = line
-        games.loc[of_task.index, "reward_scaled"] = intercept + slope * of_task["reward"]
-    if len(gaps):
-        warn(f"{problem}; it was worked out from the others' scale")
-
-
-def _reward_columns_agree(games: pd.DataFrame) -> bool:
-    """Whether every scaled reward is from 0 to 1, and follows from its task's rewards."""
-    lines = (_scaling_line(of_task) for _, of_task in games.groupby(TASK))
-    return bool(games["reward_scaled"].between(0, 1).all()) and all(lines)
 
 
 def _scaling_line(games: pd.DataFrame) -> tuple[float, float] | None:

@@ -6,6 +6,7 @@ import re
 import shlex
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -73,6 +74,7 @@ class Sheet:
 
     Attributes:
         separator: empty for a workbook.
+        warnings: what a reader should know about how the table was read.
     """
 
     path: Path
@@ -80,7 +82,41 @@ class Sheet:
     header: list[str]
     separator: str
     rows: list["SheetRow"] = field(default_factory=list, repr=False)
-    _formats: dict[str, NumberFormat] = field(default_factory=dict, repr=False)
+    warnings: list[str] = field(default_factory=list)
+    formats: dict[str, NumberFormat] = field(default_factory=dict, repr=False)
+
+    @functools.cached_property
+    def is_european(self) -> bool:
+        """Whether it seems to come from a locale where a point separates thousands."""
+        if self.separator in (";", ","):
+            return self.separator == ";"
+        return any(
+            _DECIMAL_COMMA.fullmatch(cell) for row in self.rows for cell in row.cells.values()
+        )
+
+    @property
+    def is_simulated(self) -> bool:
+        return any(row.text("simulated").casefold() in ("true", "yes", "1") for row in self.rows)
+
+    def drop_unanalysed(self) -> dict[str, str]:
+        """Drop an export's rows whose `analysed` is false, and return the reason for each person.
+
+        Raises:
+            InputError: if no row is left.
+        """
+        kept, reasons = [], {}
+        for row in self.rows:
+            if row.text("analysed").casefold() == "false" and "status" in row.cells:
+                reasons[row.text("participant")] = row.text("excluded") or row.text("status")
+            else:
+                kept.append(row)
+        if not kept:
+            raise InputError(
+                f"{self.path}: analysed is false in every row, as nobody has finished without "
+                "exclusion"
+            )
+        self.rows = kept
+        return reasons
 
     def share_number_format(self, columns: Collection[str]) -> None:
         """Infer one number format from all these columns, since they hold the same measure."""
@@ -88,23 +124,10 @@ class Sheet:
         # A workbook's number and its text "1.084" are equal strings that must stay apart.
         distinct = [cell for _, cell in {(type(cell), cell) for cell in cells}]
         present = [cell for cell in distinct if not _is_among(cell, self.options.missing)]
-        numerals = filter(None, map(parse_numeral, present))
-        has_ambiguous = any(numeral.is_ambiguous for numeral in numerals)
-        number_format = infer_number_format(
-            present, decimal=self.options.decimal, is_european=has_ambiguous and self._is_european()
+        found = infer_number_format(
+            present, decimal=self.options.decimal, is_european=self.is_european
         )
-        self._formats |= dict.fromkeys(columns, number_format)
-
-    def number_format(self, column: str) -> NumberFormat:
-        if column not in self._formats:
-            self.share_number_format([column])
-        return self._formats[column]
-
-    def _is_european(self) -> bool:
-        if self.separator in (";", ","):
-            return self.separator == ";"
-        cells = (cell for row in self.rows for cell in row.cells.values())
-        return any(map(_DECIMAL_COMMA.fullmatch, cells))
+        self.formats |= dict.fromkeys(columns, found)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,10 +137,6 @@ class SheetRow:
     table: Sheet
     line: int
     cells: dict[str, str]
-
-    @property
-    def path(self) -> Path:
-        return self.table.path
 
     def cell(self, column: str) -> str:
         """Return a cell as it is written, or "" if the table has no such column."""
@@ -139,9 +158,10 @@ class SheetRow:
         cell = self.text(column)
         if not cell:
             return None
-        number_format = self.table.number_format(column)
+        if column not in self.table.formats:
+            self.table.share_number_format([column])
         try:
-            return number_format.read(cell, is_declared_value=self.is_declared_value(column))
+            return self.table.formats[column].read(cell, self.is_declared_value(column))
         except InputError as error:
             raise self.error(f"{column} {error}") from None
 
@@ -153,8 +173,12 @@ class SheetRow:
         """Whether `--value` names the cell."""
         return _is_among(self.cells.get(column, ""), self.table.options.values)
 
+    @property
+    def location(self) -> str:
+        return f"{self.table.path}: line {self.line}"
+
     def error(self, cause: object) -> InputError:
-        return InputError(f"{self.path}: line {self.line}: {cause}")
+        return InputError(f"{self.location}: {cause}")
 
     def ambiguity_error(
         self, problem: str, cells: Iterable[str], *, missing_if: str = "", value_if: str = ""
@@ -165,35 +189,28 @@ class SheetRow:
             missing_if: the case in which to add `--missing`. If empty, that is not suggested.
             value_if: likewise for `--value`.
         """
-        suggested = list(dict.fromkeys(cells))[:_MAX_OPTIONS_SUGGESTED]
+        values = [
+            ("=" if _LOOKS_LIKE_OPTION.match(cell) else " ") + shlex.quote(cell)
+            for cell in list(dict.fromkeys(cells))[:_MAX_OPTIONS_SUGGESTED]
+        ]
         remedies = []
         for flag, case in (("--missing", missing_if), ("--value", value_if)):
             if case:
-                options = " ".join(_as_typed(flag, cell) for cell in suggested)
-                remedies.append(f"{options} if {case}")
+                remedies.append(f"{' '.join(flag + value for value in values)} if {case}")
         verb = "add" if missing_if and value_if else "correct it, or add"
         return self.error(f"{problem}; {verb} {', or '.join(remedies)}")
 
 
-def read_rows(
-    path: Path,
-    is_header: HeaderTest,
-    wanted: str,
-    options: ReadOptions | None = None,
-    *,
-    warn: Callable[[str], None] = lambda _: None,
-) -> list[SheetRow]:
-    """Return the rows under the first line that `is_header` accepts. There is at least one.
+def read_sheet(path: Path, is_header: HeaderTest, wanted: str, options: ReadOptions) -> Sheet:
+    """Return the table under the first line that `is_header` accepts. It has at least one row.
 
     Args:
         path: an .xlsx workbook or a file of separated text.
         wanted: a description of the header, for the error if there is none.
-        warn: called for each extra header row that is skipped.
 
     Raises:
         InputError: naming the file and the line.
     """
-    options = options or ReadOptions()
     grids, is_workbook = read_grids(path, options.encoding, options.sheet)
     headers = {name: _find_header(grid, is_header) for name, grid in grids.items()}
     matches = [name for name, header in headers.items() if header]
@@ -212,11 +229,11 @@ def read_rows(
     for _ in range(_MAX_EXTRA_HEADER_ROWS):
         if len(rows) < 2 or not _is_extra_header(rows[0], rows[1:]):
             break
-        line = rows.pop(0).line
-        warn(f"line {line} has labels where the rows below have numbers, and is taken for a header")
+        labels = f"line {rows.pop(0).line} has labels where the rows below have numbers"
+        sheet.warnings.append(f"{labels}, and is taken for a header")
     if not rows:
         raise InputError(f"{path}: there are no rows under the header")
-    return rows
+    return sheet
 
 
 @functools.lru_cache(maxsize=4096)
@@ -233,13 +250,10 @@ def is_missing_marker(cell: str) -> bool:
 
 def _find_header(grid: Grid, is_header: HeaderTest) -> list[str]:
     """Advance the grid past its header, and return the column names if it has one."""
-    try:
+    with suppress(MalformedCsv):
         for _, cells in itertools.islice(grid, _MAX_LINES_ABOVE_HEADER + 1):
-            names = list(map(column_name, cells))
-            if is_header(names):
+            if is_header(names := list(map(column_name, cells))):
                 return names
-    except MalformedCsv:
-        pass
     return []
 
 
@@ -253,7 +267,10 @@ def _read_body(sheet: Sheet, grid: Grid) -> None:
         for line, cells in grid
         if not all(map(is_missing_marker, cells)) and list(map(column_name, cells)) != sheet.header
     }
-    if _has_row_names(body.values(), len(sheet.header)):
+    # R's `write.table` starts every row with a name that has no heading.
+    are_longer = all(len(cells) == len(sheet.header) + 1 for cells in body.values())
+    has_names = len({cells[0] for cells in body.values()}) == len(body) > 1
+    if are_longer and has_names and any(cells[-1] for cells in body.values()):
         sheet.header = ["", *sheet.header]
     width = len(sheet.header)
     for line, cells in body.items():
@@ -263,14 +280,6 @@ def _read_body(sheet: Sheet, grid: Grid) -> None:
                 f"{len(cells)} cells under {width} columns; is a decimal comma not quoted?"
             )
         sheet.rows.append(row)
-
-
-def _has_row_names(body: Collection[list[str]], width: int) -> bool:
-    """Whether every row starts with a name that has no heading, as R's `write.table` writes."""
-    if len(body) < 2 or any(len(cells) != width + 1 for cells in body):
-        return False
-    has_unique_names = len({cells[0] for cells in body}) == len(body)
-    return has_unique_names and any(cells[-1] for cells in body)
 
 
 def _is_extra_header(row: SheetRow, below: list[SheetRow]) -> bool:
@@ -301,12 +310,6 @@ def _is_numeric_data(cell: str, below: list[SheetRow]) -> bool:
     if cell[0].isalpha():
         return any(cell in other.cells.values() for other in below)
     return not numeral.label.endswith(("?", "."))
-
-
-def _as_typed(flag: str, cell: str) -> str:
-    """Return an option as it must be typed in a shell."""
-    joint = "=" if _LOOKS_LIKE_OPTION.match(cell) else " "
-    return flag + joint + shlex.quote(cell)
 
 
 def _is_among(cell: str, declared: tuple[str, ...]) -> bool:

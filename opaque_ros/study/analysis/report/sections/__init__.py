@@ -1,6 +1,5 @@
 """The sections of a report. Each runs its statistics and adds text, tables, figures and numbers.
 
-A report opens with its `hypotheses`, `methods` and `participants`. The rest is exploratory: `anova`
-and `comparisons` for each measure, and `questionnaires`, `beliefs` and `briefings` where the study
-has such data.
+A report opens with its `hypotheses`, `methods` and `participants`. Then come each measure's
+`exploratory` tests, and `questionnaires` where the study has such data.
 """

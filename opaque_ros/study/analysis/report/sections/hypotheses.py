@@ -6,7 +6,7 @@ from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis.data.dataset import Dataset
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
-from opaque_ros.study.analysis.stats.descriptives import ALPHA, is_significant
+from opaque_ros.study.analysis.stats.elementary import ALPHA, is_significant
 from opaque_ros.study.analysis.stats.hypotheses import HypothesisResult, evaluate_hypotheses
 from opaque_ros.study.design.measures import MeasureSpec
 from opaque_ros.study.protocol.factors import POLICY
@@ -15,16 +15,20 @@ from opaque_ros.study.protocol.names import as_title, in_sentence, in_words
 from opaque_ros.text import counted
 
 _PREDICATES = {
-    Expectation.GREATER: ("is above {value}", "is higher {first} than {second}"),
-    Expectation.LESS: ("is below {value}", "is lower {first} than {second}"),
-    Expectation.DIFFERENT: ("differs from {value}", "is not the same {first} as {second}"),
+    Expectation.GREATER: ("is above {value:g}", "is higher {first} than {second}"),
+    Expectation.LESS: ("is below {value:g}", "is lower {first} than {second}"),
+    Expectation.DIFFERENT: ("differs from {value:g}", "is not the same {first} as {second}"),
     Expectation.EQUIVALENT: (
-        "is within {margin} of {value}",
+        "is within {margin} of {value:g}",
         "is the same {first} as {second}, to within {margin}",
     ),
 }
 """What is expected of one mean, and of two."""
 _MAX_MEANS_IN_TEXT = 6
+_CAPTION = (
+    "The confirmatory tests. Intervals are two-sided and uncorrected: 90% for equivalence, "
+    "where t is that of the weaker test, and otherwise 95%. An F test's estimate is partial η²."
+)
 
 
 def report_hypotheses(report: Report, dataset: Dataset) -> None:
@@ -40,7 +44,18 @@ def report_hypotheses(report: Report, dataset: Dataset) -> None:
     if not dataset.sample:
         origin = "These are the paper's hypotheses, as a table does not say what was planned."
     report.paragraph(f"{origin} {decision_rule(len(results))}")
-    _add_table(report, dataset.hypotheses, results)
+    rows = []
+    for name, (test, p_holm, supported, _, sd) in results.items():
+        decimals = apa.decimals_for(sd)
+        estimate = apa.number(test.estimate, decimals), *apa.number_pair(test.interval, decimals)
+        df = apa.format_df(test.df) if isinstance(test.df, tuple) else test.df or ""
+        statistic = apa.number(test.F if test.t is None else test.t), df
+        p_values = apa.p_value(test.p), apa.p_value(p_holm)
+        expected = as_title(name), dataset.hypotheses[name].expect.value
+        verdict = "untested" if test.reason else "yes" if supported else "no"
+        rows.append((*expected, test.n, *estimate, *statistic, *p_values, verdict))
+    header = ("Hypothesis", "Expected", "n", "Estimate", "Low", "High", "t or F", "df", "p")
+    report.table((*header, "Holm p", "Supported"), rows, "tests", _CAPTION)
 
     for name, result in results.items():
         hypothesis = dataset.hypotheses[name]
@@ -84,9 +99,7 @@ def describe_prediction(
     of_one_mean, of_two_means = _PREDICATES[hypothesis.expect]
     margin, factors = f"{hypothesis.margin or 0:g}", list(hypothesis.compare.items())
     if not factors:
-        prediction = (
-            f"{subject} {of_one_mean.format(value=f'{hypothesis.against:g}', margin=margin)}"
-        )
+        prediction = f"{subject} " + of_one_mean.format(value=hypothesis.against, margin=margin)
     elif hypothesis.is_omnibus:
         first, *others = (f"{in_words(name)} ({', '.join(levels)})" for name, levels in factors)
         prediction = f"{subject} depends on {first}"
@@ -156,31 +169,3 @@ def _describe_evidence(
     elif is_significant(test.p) and not result.supported:
         sentences.append("It is significant only before the correction.")
     return " ".join(sentences)
-
-
-def _add_table(
-    report: Report, hypotheses: Mapping[str, Hypothesis], results: Mapping[str, HypothesisResult]
-) -> None:
-    rows = []
-    for name, (test, p_holm, supported, _, sd) in results.items():
-        decimals = apa.decimals_for(sd)
-        rows.append(
-            (
-                as_title(name),
-                hypotheses[name].expect.value,
-                test.n,
-                apa.number(test.estimate, decimals),
-                *apa.number_pair(test.interval, decimals),
-                apa.number(test.F if test.t is None else test.t),
-                apa.format_df(test.df) if isinstance(test.df, tuple) else test.df or "",
-                apa.p_value(test.p),
-                apa.p_value(p_holm),
-                "untested" if test.reason else "yes" if supported else "no",
-            )
-        )
-    header = ("Hypothesis", "Expected", "n", "Estimate", "Low", "High", "t or F", "df", "p")
-    caption = (
-        "The confirmatory tests. Intervals are two-sided and uncorrected: 90% for equivalence, "
-        "where t is that of the weaker test, and otherwise 95%. An F test's estimate is partial η²."
-    )
-    report.table((*header, "Holm p", "Supported"), rows, name="tests", caption=caption)

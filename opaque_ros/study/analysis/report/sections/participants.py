@@ -1,17 +1,17 @@
 """Who took part, in which conditions, and what went wrong in their sessions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from opaque_ros.io.records import to_plain
 from opaque_ros.study.analysis.data.dataset import Dataset
-from opaque_ros.study.analysis.data.measure import GAME, PARTICIPANT, TAKEOVERS
-from opaque_ros.study.analysis.data.sample import ANALYSED, Demographic, Sample
+from opaque_ros.study.analysis.data.measure import GAME, PARTICIPANT, TAKEOVERS, Measure
+from opaque_ros.study.analysis.data.sample import ANALYSED, Demographic
 from opaque_ros.study.analysis.report import apa
 from opaque_ros.study.analysis.report.builder import Report
-from opaque_ros.study.analysis.report.sections.comparisons import add_t_test_table, compare_levels
-from opaque_ros.study.analysis.stats.descriptives import describe
+from opaque_ros.study.analysis.report.sections.exploratory import add_t_test_table, compare_levels
+from opaque_ros.study.analysis.stats.elementary import describe
 from opaque_ros.study.design.conditions import MeasuredCondition
 from opaque_ros.study.protocol.factors import POLICY, ROBOT_TYPE
 from opaque_ros.study.protocol.names import capitalise, in_words
@@ -28,11 +28,9 @@ def report_head_count(report: Report, dataset: Dataset, count: int) -> None:
     if dataset.sample and dataset.sample.roster.withdrawals:
         withdrawals = dataset.sample.roster.withdrawals
         report.paragraph(f"{withdrawals} more withdrew, and their data was erased.")
-    if dataset.incomplete:
-        names = _with_reasons(dataset.incomplete)
+    if names := apa.name_some(dataset.incomplete):
         report.summary.append(f"Incomplete, and left out of the tests: {names}.")
-    if dataset.excluded:
-        names = _with_reasons(dataset.excluded)
+    if names := apa.name_some(dataset.excluded):
         report.summary.append(f"Excluded by the protocol's rules: {names}.")
 
 
@@ -41,88 +39,58 @@ def report_participants(report: Report, dataset: Dataset) -> None:
     if sample or left_out:
         report.heading("Participants")
     if sample:
-        _report_flow(report, sample)
-    if left_out:
-        header = ("Participant", "Reason")
-        report.table(header, left_out.items(), name="left-out", caption="Left out of the tests.")
+        totals = sample.totals
+        categories = [*sorted(totals.keys() - {ANALYSED}), ANALYSED]
+        groups = {group: counts for group, counts in sample.flow.items() if group} | {"all": totals}
+        rows = [
+            (in_words(group), counts.total(), *(counts[category] for category in categories))
+            for group, counts in groups.items()
+        ]
+        header = ("Group", "Enrolled", *map(capitalise, categories))
+        report.table(header, rows, "flow", "What became of each enrolment.")
+        report.record(enrolments=totals)
+    report.table(("Participant", "Reason"), left_out.items(), "left-out", "Left out of the tests.")
     if sample:
         _report_demographics(report, sample.demographics)
+
+
+def _report_demographics(report: Report, demographics: Sequence[Demographic]) -> None:
+    results, rows = {}, []
+    for name, numbers, counts in demographics:
+        results[name] = {"counts": counts}
+        answers: list[tuple[str, int, Sequence[float | None]]] = []
+        if numbers:
+            sample = describe(numbers)
+            results[name] |= to_plain(sample)
+            answers.append(
+                ("a number", sample.n, (sample.mean, sample.sd, min(numbers), max(numbers)))
+            )
+        answers += [(answer, count, [None] * 4) for answer, count in counts.items()]
+        for answer, count, statistics in answers:
+            percent = apa.number(100 * count / (len(numbers) + sum(counts.values())), 0)
+            rows.append((in_words(name), answer, count, percent, *map(apa.number, statistics)))
+    header = ("Question", "Answer", "n", "%", "M", "SD", "Least", "Most")
+    report.table(header, rows, "demographics", "The participants who are analysed.")
+    report.record(demographics=results)
 
 
 def report_conditions(report: Report, conditions: Sequence[MeasuredCondition]) -> None:
     """Show how much each robot reveals about its type, whatever the protocol calls its policy."""
     if not conditions:
         return
-    rows, results = [], []
-    for condition in conditions:
-        verdict = condition.verdict.value if condition.verdict else None
-        bits, reward = apa.number(condition.bits, 3), apa.number(condition.expected_reward)
-        rows.append(
-            (condition.policy, condition.game, in_words(verdict or "undecided"), bits, reward)
-        )
-        results.append(
-            {
-                "policy": condition.policy,
-                "game": condition.game,
-                "verdict": verdict,
-                "bits_revealed": condition.bits,
-                "expected_reward": condition.expected_reward,
-            }
-        )
+    rows = []
+    for policy, game, verdict, bits, reward in conditions:
+        found = in_words(verdict.value) if verdict else "undecided"
+        rows.append((policy, game, found, apa.number(bits, 3), apa.number(reward)))
     header = ("Policy", "Game", "Verdict", "Bits revealed", "Expected reward")
     caption = (
         "Each policy with the human that it expects: its verdict, the bits that its play reveals "
         "about its type under the game's prior, and the points that the team then earns."
     )
     report.heading("Conditions")
-    report.table(header, rows, name="verdicts", caption=caption)
-    report.record(conditions=results)
-
-
-def _with_reasons(reasons: Mapping[str, str]) -> str:
-    return "; ".join(f"{participant} ({reason})" for participant, reason in reasons.items())
-
-
-def _report_flow(report: Report, sample: Sample) -> None:
-    totals = sample.totals
-    categories = [*sorted(totals.keys() - {ANALYSED}), ANALYSED]
-    groups = {group: counts for group, counts in sample.flow.items() if group} | {"all": totals}
-    rows = [
-        (in_words(group), counts.total(), *(counts[category] for category in categories))
-        for group, counts in groups.items()
-    ]
-    header = ("Group", "Enrolled", *map(capitalise, categories))
-    report.table(header, rows, name="flow", caption="What became of each enrolment.")
-    report.record(enrolments=totals)
-
-
-def _report_demographics(report: Report, demographics: Sequence[Demographic]) -> None:
-    results = {}
-    for demographic in demographics:
-        results[demographic.name] = {"counts": demographic.counts}
-        if demographic.numbers:
-            results[demographic.name] |= to_plain(describe(demographic.numbers))
-    report.record(demographics=results)
-    if demographics:
-        header = ("Question", "Answer", "n", "%", "M", "SD", "Least", "Most")
-        rows = [row for demographic in demographics for row in _demographic_rows(demographic)]
-        caption = "The participants who are analysed."
-        report.table(header, rows, name="demographics", caption=caption)
-
-
-def _demographic_rows(demographic: Demographic) -> Iterator[tuple[object, ...]]:
-    numbers = demographic.numbers
-    total = len(numbers) + sum(demographic.counts.values())
-
-    def row(answer: str, count: int, statistics: Sequence[float | None]) -> tuple[object, ...]:
-        percent = apa.number(100 * count / total, 0)
-        return in_words(demographic.name), answer, count, percent, *map(apa.number, statistics)
-
-    if numbers:
-        sample = describe(numbers)
-        yield row("a number", sample.n, (sample.mean, sample.sd, min(numbers), max(numbers)))
-    for answer, count in demographic.counts.items():
-        yield row(answer, count, (None, None, None, None))
+    report.table(header, rows, "verdicts", caption)
+    keys = ("policy", "game", "verdict", "bits_revealed", "expected_reward")
+    report.record(conditions=[dict(zip(keys, values, strict=True)) for values in conditions])
 
 
 def report_incidents(report: Report, dataset: Dataset) -> None:
@@ -130,7 +98,8 @@ def report_incidents(report: Report, dataset: Dataset) -> None:
     participants = dataset.sample.enrolled if dataset.sample else []
     _report_faults(report, participants)
     _report_hesitations(report, participants)
-    _report_takeovers(report, dataset)
+    if "reward" in dataset.measures:
+        _report_takeovers(report, dataset, dataset.measures["reward"])
 
 
 def _report_faults(report: Report, participants: Sequence[Participant]) -> None:
@@ -149,7 +118,7 @@ def _report_faults(report: Report, participants: Sequence[Participant]) -> None:
             "Pauses and voided towers of all participants, complete or not. A voided tower is in "
             "no test."
         )
-        report.table(("Policy", "Robot type", "Cause", "Count"), rows)
+        report.table(("Policy", "Robot type", "Cause", "Count"), rows, "table")
 
 
 def _report_hesitations(report: Report, participants: Sequence[Participant]) -> None:
@@ -164,15 +133,8 @@ def _report_hesitations(report: Report, participants: Sequence[Participant]) -> 
         levels = [f"{in_words(factor)} {level}" for factor, level in others]
         condition = ", ".join([algorithm, robot_type, *levels])
         rows.append((condition, len(seconds), apa.number(sum(seconds), 1)))
-        results.append(
-            {
-                "algorithm": algorithm,
-                "robot_type": robot_type,
-                "levels": dict(others),
-                "count": len(seconds),
-                "seconds": sum(seconds),
-            }
-        )
+        where = {"algorithm": algorithm, "robot_type": robot_type, "levels": dict(others)}
+        results.append({**where, "count": len(seconds), "seconds": sum(seconds)})
     report.record(hesitations=results)
     if rows:
         count, total = sum(map(len, durations.values())), sum(map(sum, durations.values()))
@@ -182,14 +144,11 @@ def _report_hesitations(report: Report, participants: Sequence[Participant]) -> 
             "It stood still in mid-move, in the participant's view. This counts everyone, analysed "
             "or not."
         )
-        report.table(("Condition", "Count", "Seconds"), rows)
+        report.table(("Condition", "Count", "Seconds"), rows, "table")
 
 
-def _report_takeovers(report: Report, dataset: Dataset) -> None:
+def _report_takeovers(report: Report, dataset: Dataset, reward: Measure) -> None:
     """List the games in which a supervisor took over, and test the reward without them."""
-    reward = dataset.measures.get("reward")
-    if reward is None:
-        return
     overruled = reward.rows[reward.rows[TAKEOVERS] > 0]
     total = sum(bool(game.outcome["takeovers"]) for game in dataset.games) or len(overruled)
     left_out_count = total - len(overruled)
@@ -201,23 +160,18 @@ def _report_takeovers(report: Report, dataset: Dataset) -> None:
         f"participants, which are in the results above, and in {left_out_count} of incomplete or "
         f"excluded ones, which are not. The export has all {total}."
     )
+    listed = overruled[[PARTICIPANT, GAME, POLICY, ROBOT_TYPE, TAKEOVERS]].to_numpy()
     rows = [
         (name, apa.number(game if game > 0 else None, 0), policy, robot_type, int(rounds))
-        for name, game, policy, robot_type, rounds in overruled[
-            [PARTICIPANT, GAME, POLICY, ROBOT_TYPE, TAKEOVERS]
-        ].to_numpy()
+        for name, game, policy, robot_type, rounds in listed
     ]
-    report.table(("Participant", "Tower", "Policy", "Robot type", "Rounds taken over"), rows)
+    header = ("Participant", "Tower", "Policy", "Robot type", "Rounds taken over")
+    report.table(header, rows, "table")
 
-    compared = compare_levels(replace(reward, rows=reward.rows.drop(overruled.index)), POLICY)
-    if compared:
-        tests = {"Points, without those towers": compared[1]}
-        add_t_test_table(report, " − ".join(compared[0]), tests)
-    report.record(
-        takeovers={
-            "towers": len(overruled),
-            "counts": "complete participants",
-            "towers_of_everyone": total,
-            "reward_without": compared and compared[0] | to_plain(compared[1]),
-        }
-    )
+    means, pairs = compare_levels(replace(reward, rows=reward.rows.drop(overruled.index)), POLICY)
+    without = None
+    if len(pairs) == 1:
+        add_t_test_table(report, " − ".join(means), {"Points, without those towers": pairs[0].test})
+        without = means | to_plain(pairs[0].test)
+    counts = {"towers": len(overruled), "counts": "complete participants"}
+    report.record(takeovers={**counts, "towers_of_everyone": total, "reward_without": without})

@@ -10,8 +10,7 @@ from opaque_ros.study.analysis.data.measure import VALUE
 from opaque_ros.study.analysis.data.tables.published_layouts import read_published_layout
 from opaque_ros.study.analysis.data.tables.spreadsheet import ReadOptions
 from opaque_ros.study.analysis.export.files import export_study
-from opaque_ros.study.session.players import NOISY
-from opaque_ros.study.session.rehearsal import rehearse
+from opaque_ros.study.session.rehearsal import NOISY, rehearse
 from opaque_ros.study.store.roster import read_roster
 
 CLEAN = """participant,algorithm,reward
@@ -227,6 +226,12 @@ def test_an_emptied_scaled_reward_comes_back_on_the_others_scale(log, plans, tmp
     expected = values(clean, "reward_scaled")
     assert values(dataset, "reward_scaled") == pytest.approx(expected)
     assert "empty in 1 of" in dataset.warnings[0]
+
+
+@pytest.mark.parametrize("lone", ["parking_opaq_conf", "pass_opaq_conf_likert"])
+def test_a_column_of_drives_without_its_twin_of_the_other_algorithm_is_refused(tmp_path, lone):
+    with pytest.raises(InputError, match=f"{lone} has no such column for the other algorithm"):
+        read(tmp_path, f"passing_opaq_conf,passing_trans_conf,{lone}\n1,0,1\n0,1,1\n")
 
 
 def test_scaled_rewards_with_gaps_and_no_common_scale_are_refused(tmp_path):

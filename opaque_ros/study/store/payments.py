@@ -1,7 +1,7 @@
 """Works out who is still owed what, and writes the lists by which they are paid.
 
-Payments go out in waves, and each wave is recorded in the store so that no amount is listed twice.
-Amounts are whole hundredths of the currency.
+Payments go out in waves. The store records each wave, so that no amount is listed twice, in a table
+apart from the events, since the study may be running. Amounts are whole hundredths of the currency.
 """
 
 import hashlib
@@ -9,27 +9,98 @@ import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from opaque_ros.errors import InputError
 from opaque_ros.io.csv_writer import csv_text
 from opaque_ros.io.files import read_text, write_private_folder
-from opaque_ros.study.analysis.export.codebook import CODEBOOK_FILE
-from opaque_ros.study.store.ledger import Payment, read_payments, recording
+from opaque_ros.study.store import database
 from opaque_ros.study.store.participant import Participant, Status
 from opaque_ros.study.store.privacy import PROLIFIC_ID, study_code
 from opaque_ros.study.store.roster import Roster, read_roster, status_of
 from opaque_ros.text import counted
 
+_BUSY_TIMEOUT_MS = 10_000
+"""A busy study holds the store most of the time, and releases it only briefly."""
 KEY_FILE = "key.csv"
-"""It links study codes to the platform's ids."""
+"""It links study codes to the platform's ids, so it must not share a folder with an export."""
+CODEBOOK_FILE = "codebook.csv"
+"""Every export has it."""
 
 _STUDY_ID_PARAMETER = "study_id"
 _SAFE_IN_FILE_NAME = re.compile("[a-z0-9_-]+")
 _AMOUNT = re.compile(r"\d{1,9}(\.\d+)?")
 _MAX_LIST_BYTES = 10_000_000
 _MAX_QUOTED_LENGTH = 80
+
+
+class Payment(NamedTuple):
+    """One participant's entry in a wave of payments, in hundredths of the currency.
+
+    Attributes:
+        participant: Their id, which is empty once they have withdrawn.
+        by_approval: The base pay, which approving their submission pays. It is None if they are
+            not to be approved, and 0 if the protocol states no base.
+        by_bonus: What is paid as a bonus.
+    """
+
+    wave: int
+    participant: str
+    by_approval: int | None
+    by_bonus: int
+
+    @property
+    def is_approved(self) -> bool:
+        return self.by_approval is not None
+
+    @property
+    def total(self) -> int:
+        return (self.by_approval or 0) + self.by_bonus
+
+
+def read_payments(path: Path) -> list[Payment]:
+    """Every payment that has been listed, oldest first."""
+    with database.reading(path) as connection:
+        if not database.has_table(connection, "payments"):
+            return []
+        rows = connection.execute("SELECT * FROM payments ORDER BY rowid")
+        return [Payment(*row) for row in rows]
+
+
+@contextmanager
+def recording(path: Path, wave: int, payments: Sequence[Payment]) -> Iterator[None]:
+    """Record a wave before the body writes its lists, and take it back if the body fails.
+
+    Raises:
+        InputError: If the store is read-only, or another program has just recorded this wave.
+        StoreError: If the store cannot be written.
+    """
+    if obstacle := database.write_obstacle(path):
+        raise InputError(
+            f"{path} must record what is listed, so that nobody is paid twice, but {obstacle}"
+        )
+    with closing(database.connect(path)) as connection:
+        with database.write_errors(path), connection:
+            connection.execute(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_MS}")
+            database.upgrade(connection)
+            connection.execute("BEGIN IMMEDIATE")
+            if (
+                database.query_int(connection, "SELECT coalesce(max(wave), 0) FROM payments")
+                >= wave
+            ):
+                raise InputError(
+                    f"another program has just listed wave {wave}; `--wave {wave}` prints it again"
+                )
+            connection.executemany("INSERT INTO payments VALUES (?, ?, ?, ?)", payments)
+        try:
+            yield
+        except BaseException:
+            with connection:
+                connection.execute("DELETE FROM payments WHERE wave = ?", (wave,))
+            raise
 
 
 @dataclass(frozen=True)
@@ -77,7 +148,7 @@ def list_next_wave(store: Path, folder: Path, paid_lists: Sequence[Path] = ()) -
     if already_paid:
         with recording(store, 1, already_paid):
             ledger = already_paid
-    number = _last_wave(ledger) + 1
+    number = ledger[-1].wave + 1 if ledger else 1
     owed = [] if roster.simulated else list(_amounts_owed(roster, ledger, number))
     if not owed:
         return _write_wave(roster, ledger, number, folder)
@@ -89,7 +160,7 @@ def reprint_wave(store: Path, folder: Path, number: int) -> Wave:
     """Write an earlier wave's lists again, without anyone who has withdrawn since."""
     ledger, roster = read_payments(store), read_roster(store)
     if not any(payment.wave == number for payment in ledger):
-        hint = f"the last is {_last_wave(ledger)}" if ledger else "none was listed"
+        hint = f"the last is {ledger[-1].wave}" if ledger else "none was listed"
         raise InputError(f"{store}: there is no wave {number}; {hint}")
     return _write_wave(roster, ledger, number, folder)
 
@@ -134,7 +205,7 @@ def _write_wave(roster: Roster, ledger: Sequence[Payment], wave: int, folder: Pa
     by_hand, partly_paid = [], []
     for payment in payments:
         participant = roster.participants[payment.participant]
-        if not _is_on_prolific(participant):
+        if not (participant.is_online and PROLIFIC_ID.fullmatch(participant.id)):
             if payment.total:
                 amount = _format_amount(payment.total)
                 by_hand.append((participant.id, study_code(participant), amount, currency))
@@ -160,10 +231,6 @@ def _write_wave(roster: Roster, ledger: Sequence[Payment], wave: int, folder: Pa
         currency=currency,
         is_simulated=roster.simulated,
     )
-
-
-def _is_on_prolific(participant: Participant) -> bool:
-    return participant.is_online and bool(PROLIFIC_ID.fullmatch(participant.id))
 
 
 def _study_suffix(participant: Participant) -> str:
@@ -211,10 +278,6 @@ def _read_paid_list(path: Path, roster: Roster) -> Iterator[Payment]:
             raise InputError(
                 f"{path}: line {number}: expected an amount such as 1.50, found {quoted!r}"
             )
-
-
-def _last_wave(ledger: Sequence[Payment]) -> int:
-    return max((payment.wave for payment in ledger), default=0)
 
 
 def _format_amount(hundredths: int) -> str:

@@ -3,7 +3,7 @@ import math
 import pytest
 from scipy import stats
 
-from opaque_ros.study.analysis.stats.t_tests import one_sample_t_test
+from opaque_ros.study.analysis.stats.elementary import one_sample_t_test
 
 
 def test_a_t_test_has_its_intervals_and_an_equivalence_test():
