@@ -15,6 +15,7 @@ from opaque_ros.nodes.clients.episodes import rounds_scored, start_episode
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.recorder import check_room
 from opaque_ros.recording.bag_reader import Bag
+from opaque_ros.recording.contents import EVENTS
 from opaque_ros.recording.watching import open_recording
 from tests.support.live_rig import table_path
 
@@ -66,6 +67,11 @@ def test_a_game_outlasts_a_killed_recorder_and_a_full_disk_and_so_does_its_bag(t
             client.wait(f"the parameters of {name}", service.service_is_ready)
             client.wait(name, service.call_async(ListParameters.Request()).done)
     assert (logged_blocks(bag), len(logged_blocks(second))) == (("blue", "red"), 4)
+    for unindexed in bag, second:
+        in_order = list(Bag(unindexed).messages())
+        assert in_order == sorted(in_order, key=lambda message: message.time)
+        events = [message for message in in_order if message.topic == EVENTS]
+        assert events == list(Bag(unindexed).messages([EVENTS]))
 
 
 def test_recording_leaves_room_for_the_store(tmp_path, monkeypatch):

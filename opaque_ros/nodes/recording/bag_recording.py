@@ -63,7 +63,7 @@ class BagRecording:
         self, node: Node, rig: Rig | None, open_bag: OpenBag, request: RecordingRequest
     ) -> None:
         self._request = request
-        self._start = time.time_ns()
+        self._start = self._end = time.time_ns()
         self._last_event = 0
         self._events_are_due = True
         self._transforms = _TransformRecorder(rig) if rig else None
@@ -92,7 +92,7 @@ class BagRecording:
         for source, subscription in self._subscriptions:
             arrived = subscription.take_serialized()
             name = source.in_bag.name
-            taken += [_Message(max(at, self._start), name, data) for data, at in arrived]
+            taken += [_Message(at, name, data) for data, at in arrived]
             if arrived and source.topic == messages.TRIAL_STATE.name:
                 self._events_are_due = True
             if arrived and source.message_type is JointState and self._transforms:
@@ -102,7 +102,9 @@ class BagRecording:
                 taken += self._new_events()
                 self._events_are_due = False
         for nanoseconds, topic, serialized in sorted(taken, key=lambda message: message[0]):
-            self._bag.write(topic, nanoseconds, serialized)
+            # A bag that was cut off has no index, and can then be read only if it is in order.
+            self._end = max(self._end, nanoseconds)
+            self._bag.write(topic, self._end, serialized)
 
     def flush(self) -> None:
         self._bag.flush()
@@ -125,7 +127,7 @@ class BagRecording:
         return [self._event_message(timed) for timed in log]
 
     def _event_message(self, timed: TimedEvent) -> _Message:
-        nanoseconds = max(round(timed.time * 1e9), self._start)
+        nanoseconds = round(timed.time * 1e9)
         return _Message(nanoseconds, contents.EVENTS, _string(contents.event_json(timed)))
 
     def _write_text(self, topic: str, text: str) -> None:
@@ -177,7 +179,7 @@ def _sources(rig: Rig | None, keep_frames: bool) -> Iterator[_Source]:
         for name in {rig.arm.controllers.joint_states, rig.arm.controllers.finger_states}:
             yield _source(name, JointState)
     if keep_frames:
-        in_bag = BagTopic(contents.FRAMES, _type_name(CompressedImage))
+        in_bag = BagTopic(contents.CAMERA, _type_name(CompressedImage))
         yield _Source(messages.FRAMES, CompressedImage, _FRAME_QOS, in_bag)
 
 
