@@ -46,14 +46,14 @@ def tower_frames(painter):
 
 
 def write_bag(folder, minutes, calibration, frames):
-    topics = [(contents.INFO, STRING), (contents.FRAMES, JPEG), ("/joint_states", JOINT_STATE)]
+    topics = [(contents.INFO, STRING), (contents.CAMERA, JPEG), ("/joint_states", JOINT_STATE)]
     bag = McapBagWriter(folder, [BagTopic(*topic) for topic in topics])
     bag.write(contents.INFO, int(START * 1e9), serialized(STRING, contents.info_json(calibration)))
     joints = serialized(JOINT_STATE, header(START), ["joint"] * 9, *[np.zeros(9)] * 3)
     for index, jpeg in zip(range(round(minutes * 60 * RATE)), itertools.cycle(frames)):
         stamp = START + index / RATE
         frame = serialized(JPEG, header(stamp), "jpeg", jpeg.ravel())
-        bag.write(contents.FRAMES, int(stamp * 1e9), frame)
+        bag.write(contents.CAMERA, int(stamp * 1e9), frame)
         for _ in range(JOINT_STATES_PER_FRAME):
             bag.write("/joint_states", int(stamp * 1e9), joints)
         if index % RATE == 0:

@@ -1,4 +1,4 @@
-"""A lab's rig, beside its own camera driver and controllers. Nothing moves until a tower starts."""
+"""A lab's rig, beside its own camera driver and controllers. Nothing moves until a game starts."""
 
 from launch import LaunchDescription
 from opaque_ros.nodes.bringup.launch_actions import (

@@ -7,8 +7,14 @@ from collections.abc import Sequence
 from opaque_ros.io.csv_writer import format_value
 
 
+def rounded_score(score: float) -> float:
+    """To the three decimals that people are shown, and never -0."""
+    return round(score, 3) + 0.0
+
+
 def points(score: float) -> str:
-    """A score with its unit, such as "1 point" or "-12 points"."""
+    """A score with its unit, such as "1 point" or "-12.371 points"."""
+    score = rounded_score(score)
     unit = "point" if abs(score) == 1 else "points"
     return f"{score:g} {unit}"
 

@@ -22,7 +22,7 @@ from opaque_ros.perception.camera.timestamps import TimestampMonitor
 from opaque_ros.perception.images import BgrImage
 from opaque_ros.perception.sight import VIDEO_ENDED, Sight, View
 from opaque_ros.perception.watcher import TowerWatcher
-from opaque_ros.rig.rig_file import Limits, load_rig
+from opaque_ros.rig.rig_file import Limits
 from opaque_ros.trial.rules import BLIND
 
 _NO_FRAMES = "The camera is sending no pictures."
@@ -34,9 +34,6 @@ _CAPTURE_JOIN_TIMEOUT = 2.0  # s
 class PerceptionNode(RigNode):
     def __init__(self) -> None:
         super().__init__("perception")
-        rig_name = self.parameter(
-            "rig", "simulation", "A shipped rig's name or a rig file; `none` on a tabletop."
-        )
         calibration_file = self.parameter(
             "calibration", "", "A calibration file, in place of the rig's."
         )
@@ -51,7 +48,7 @@ class PerceptionNode(RigNode):
             "reliable", False, "Lose no frames. A best-effort camera is then not heard at all."
         )
 
-        rig = None if rig_name == "none" else load_rig(rig_name)
+        rig = self.optional_rig()
         if rig:
             calibration_file = calibration_file or rig.calibration
         elif not calibration_file:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.node import RigNode, run_node
-from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.study.session.recording import RecordingRequest
 
 _POLL_PERIOD = 0.05  # s
@@ -33,10 +32,7 @@ class RecorderNode(RigNode):
         from opaque_ros.nodes.recording.writers import bag_writer_class
 
         super().__init__("recorder")
-        rig_name = self.parameter(
-            "rig", "simulation", "A shipped rig's name or a rig file; `none` on a tabletop."
-        )
-        rig = None if rig_name == "none" else load_rig(rig_name)
+        rig = self.optional_rig()
         self._begin = functools.partial(BagRecording, self, rig, bag_writer_class())
         self._request = RecordingRequest()
         self._recording: BagRecording | None = None

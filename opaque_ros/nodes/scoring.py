@@ -1,6 +1,6 @@
 """The scoring node: turns confirmed rounds into points.
 
-It scores the whole tower afresh on every change, so no round can count twice.
+It scores the whole game afresh on every change, so no round can count twice.
 """
 
 import sys

@@ -28,7 +28,7 @@ from opaque_ros.nodes.recording.client import RecorderClient
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.checks import bench_game, check_calibration, check_fit
 from opaque_ros.rig.person_zone import PersonZone
-from opaque_ros.rig.rig_file import Limits, load_rig
+from opaque_ros.rig.rig_file import Limits
 from opaque_ros.solver import PolicyTable, load_table
 from opaque_ros.study.design.policies import any_table
 from opaque_ros.study.pages.page import Page
@@ -60,9 +60,6 @@ class TrialNode(OperatedNode):
 
     def __init__(self) -> None:
         super().__init__("trial")
-        rig_name = self.parameter(
-            "rig", "simulation", "A shipped rig's name or a rig file; `none` on a tabletop."
-        )
         calibration_file = self.parameter(
             "calibration", "", "Replaces the rig's. With neither, blocks are tapped in."
         )
@@ -79,7 +76,7 @@ class TrialNode(OperatedNode):
             "rehearsal", False, "Mark participants as simulated, as a simulator does."
         )
 
-        self._rig = None if rig_name == "none" else load_rig(rig_name)
+        self._rig = self.optional_rig()
         self._calibration_file = calibration_file or (self._rig.calibration if self._rig else "")
         self._colours: dict[str, str] = {}
         """The blocks that the camera knows, each with the colour to draw it in."""

@@ -1,6 +1,7 @@
 """Reads a rosbag2 in MCAP or SQLite, whoever wrote it, as far as it is whole."""
 
 import functools
+import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from opaque_ros.errors import InputError
 _STORAGE_SUFFIXES = (".mcap", ".db3")
 _MAX_RECORD_BYTES = 2**28
 """Far above any frame. A damaged length must not be taken for a record to read into memory."""
+_NOT_YOURS = "Permission denied; a bag can be read only by the user who recorded it"
 
 
 class BagMessage(NamedTuple):
@@ -56,11 +58,7 @@ class Bag:
             self._is_whole = False
             self.topics = {message.topic: message.type for message in self.messages()}
             if not self.topics:
-                cause = getattr(error, "strerror", None) or str(error).rstrip(".")
-                raise InputError(
-                    f"{path}: this is no ROS 2 bag, or is cut short before its first message "
-                    f"({cause})"
-                ) from error
+                raise InputError(f"{path}: {_why_unreadable(path)}") from error
 
     def messages(self, topics: Collection[str] | None = None) -> Iterator[BagMessage]:
         """Those of `topics`, or all of them. Damage ends the messages of the file that has it."""
@@ -87,6 +85,8 @@ def find_bags(path: Path) -> list[Path]:
         raise InputError(f"{path}: this is a ROS 1 bag; `rosbags-convert` makes a ROS 2 bag of it")
     if path.is_file():
         return [path.parent if path.name == "metadata.yaml" else path]
+    if not os.access(path, os.R_OK | os.X_OK):
+        raise InputError(f"{path}: {_NOT_YOURS}")
     bags = set()
     for suffix in _STORAGE_SUFFIXES:
         for pattern in (f"[!.]*{suffix}", f"[!.]*{suffix}.zstd"):
@@ -99,6 +99,13 @@ def find_bags(path: Path) -> list[Path]:
 @functools.cache
 def _types() -> Any:
     return get_typestore(Stores.ROS2_JAZZY)
+
+
+def _why_unreadable(path: Path) -> str:
+    files = [path] if path.is_file() else _storage_files(path)
+    if not all(os.access(file, os.R_OK) for file in files):
+        return _NOT_YOURS
+    return "this is no ROS 2 bag, or is cut short before its first message"
 
 
 def _storage_files(folder: Path) -> list[Path]:

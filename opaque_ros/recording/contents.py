@@ -13,7 +13,7 @@ from opaque_ros.trial.history import TimedEvent
 
 VERSION = 1
 
-FRAMES = "/camera/image_raw/compressed"
+CAMERA = "/camera/image_raw/compressed"
 """Named as a camera's driver would, so that `ros2 bag play` feeds a perception node."""
 EVENTS = "/trial/events"
 """Each of the trial's stored events, as the JSON of a `TimedEvent`."""

@@ -13,14 +13,16 @@ from opaque_ros.errors import InputError
 from opaque_ros.io.html import render_page
 from opaque_ros.perception.camera.encodings import read_image
 from opaque_ros.perception.drawing import draw_reading
+from opaque_ros.perception.images import BgrImage
 from opaque_ros.recording.replay import ReplayedGame
 from opaque_ros.recording.watching import Moment, Recording
 from opaque_ros.text import counted, points
 from opaque_ros.trial import events
+from opaque_ros.trial.explanation import policy_name
 
 _PICTURE_WIDTH = 640  # px
 _JPEG_QUALITY = 75
-_MAX_DOUBTS = 20
+_MAX_UNSURE = 20
 """How many unsure readings are shown. A tower that stays unreadable would fill the page."""
 
 
@@ -39,8 +41,8 @@ def replay_page(
     caveats: Sequence[str],
 ) -> str:
     """The page's HTML, with its pictures in it."""
-    doubts = [doubt for recording in recordings for doubt in recording.doubts]
-    moments = doubts[:_MAX_DOUBTS]
+    unsure = [moment for recording in recordings for moment in recording.unsure]
+    moments = unsure[:_MAX_UNSURE]
     for game in games:
         moments += [*game.rounds, *(difference.moment for difference in game.differences)]
     return render_page(
@@ -49,13 +51,14 @@ def replay_page(
         recordings=recordings,
         games=games,
         caveats=caveats,
-        doubts=doubts[:_MAX_DOUBTS],
-        doubt_count=len(doubts),
+        unsure=unsure[:_MAX_UNSURE],
+        unsure_count=len(unsure),
         pictures=dict(_pictures(moments)),
         marks=[sorted(_marks(game)) for game in games],
         clock=_clock,
         counted=counted,
         points=points,
+        policy_name=policy_name,
         zip_longest=zip_longest,
     )
 
@@ -72,12 +75,14 @@ def _pictures(moments: Iterable[Moment]) -> Iterator[tuple[Moment, str]]:
                     image, moment = read_image(message.parsed()), latest_first.pop()
                     if moment.reading:
                         image = draw_reading(image, moment.reading)
-                    scale = min(1.0, _PICTURE_WIDTH / image.shape[1])
-                    image = cv2.resize(
-                        image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA
-                    )
-                    _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
-                    yield moment, f"data:image/jpeg;base64,{base64.b64encode(jpeg.data).decode()}"
+                    yield moment, _jpeg_uri(image)
+
+
+def _jpeg_uri(image: BgrImage) -> str:
+    scale = min(1.0, _PICTURE_WIDTH / image.shape[1])
+    image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.data).decode()}"
 
 
 def _marks(game: ReplayedGame) -> Iterator[_Mark]:

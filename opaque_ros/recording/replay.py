@@ -15,6 +15,7 @@ from opaque_ros.recording.watching import Moment, Recording
 from opaque_ros.text import counted
 from opaque_ros.trial.events import TableCleared
 from opaque_ros.trial.history import LoggedEpisode
+from opaque_ros.trial.rules import spelt_as_in
 from opaque_ros.trial.score import Round, gains
 from opaque_ros.trial.state import person_level
 
@@ -24,21 +25,21 @@ _PLAYERS = ("human", "robot")
 
 
 class Played(NamedTuple):
-    """A game's blocks or moves in turn, the person's first, and the points of each whole round.
+    """A game's moves in turn, the person's first, and the points of each whole round.
 
     `gains` is None if a block is not one of the game's.
     """
 
-    blocks: tuple[str, ...]
+    moves: tuple[str, ...]
     gains: tuple[float, ...] | None
 
     @property
     def human(self) -> tuple[str, ...]:
-        return self.blocks[0::2]
+        return self.moves[0::2]
 
     @property
     def robot(self) -> tuple[str, ...]:
-        return self.blocks[1::2]
+        return self.moves[1::2]
 
     @property
     def reward(self) -> float | None:
@@ -104,12 +105,17 @@ class ReplayedGame:
         if self.log is None:
             return None
         episode = self.log.episode
-        return Played(episode.moves, tuple(move.gain for move in episode.in_play.moves))
+        return Played(episode.moves, episode.in_play.gains)
 
     @property
     def played(self) -> Played:
         """By the frames if they were read, and otherwise by the log."""
         return self.seen or self.logged or Played((), ())
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether the log ends, or gives the game up, before its last round."""
+        return self.log is not None and not self.log.episode.in_play.over
 
 
 def replay(recordings: Sequence[Recording], default_game: TowerGame | None) -> list[ReplayedGame]:
@@ -127,7 +133,7 @@ def replay(recordings: Sequence[Recording], default_game: TowerGame | None) -> l
         if default_game and not recording.episodes:
             games += _unlogged_games(recording, default_game)
     games += [_logged_game(log, parts[started]) for started, log in logs.items()]
-    games = [game for game in games if game.played.blocks or game.differences]
+    games = [game for game in games if game.played.moves or game.differences]
     return sorted(games, key=lambda game: game.start)
 
 
@@ -140,10 +146,8 @@ def caveats(recording: Recording) -> Iterator[str]:
         yield f"{path}: {counted(recording.bad_frames, 'frame')} skipped: {recording.why_bad}."
     if not recording.topic:
         yield f"{path} holds no frames, so its games are as the log has them."
-    elif any(not isinstance(log.episode.game, TowerGame) for log in recording.episodes):
-        yield f"{path}: a game in a plane has no blocks to read, so it is as the log has it."
-    elif not recording.towers:
-        reason = next((doubt.reading.reason for doubt in recording.doubts if doubt.reading), "")
+    elif not (recording.towers or any(log.episode.plane for log in recording.episodes)):
+        reason = next((seen.reading.reason for seen in recording.unsure if seen.reading), "")
         yield f"{path}: no frame could be read for sure. {reason}".strip()
 
 
@@ -152,7 +156,7 @@ def _unlogged_games(recording: Recording, game: TowerGame) -> Iterator[ReplayedG
         if stands:
             moments = list(group)
             seen = _final_tower(moments, game)
-            rounds = tuple(_round_moments(seen.blocks, moments, game))
+            rounds = tuple(_round_moments(seen.moves, moments, game))
             yield ReplayedGame(recording, moments[0].time, seen, None, rounds)
 
 
@@ -171,9 +175,9 @@ def _logged_game(log: LoggedEpisode, parts: Sequence[Recording]) -> ReplayedGame
     moments = [seen for part in parts for seen in part.towers if begin <= seen.time <= end]
     height = person_level(game.steps)
     seen = _final_tower(moments, game, height)
-    shown = list(_round_moments(seen.blocks, moments, game))
+    shown = list(_round_moments(seen.moves, moments, game))
     rounds[: len(shown)] = shown
-    differences = tuple(_differences(log, seen.blocks, moments, parts))
+    differences = tuple(_differences(log, seen.moves, moments, parts))
     return ReplayedGame(last, log.started, seen, log, tuple(rounds), differences)
 
 
@@ -232,6 +236,4 @@ def _moment_at(time: float, parts: Sequence[Recording]) -> Moment:
 
 def _names(moment: Moment, game: TowerGame) -> tuple[str, ...]:
     """The blocks that were read at a moment, spelt as in the game."""
-    spellings = {name.casefold(): name for name in game.human_actions}
-    blocks = moment.reading.blocks if moment.reading else ()
-    return tuple(spellings.get(name.casefold(), name) for name in blocks)
+    return spelt_as_in(game, moment.reading.blocks if moment.reading else ())

@@ -12,7 +12,7 @@ from opaque_ros.perception.drawing import draw_caption
 from opaque_ros.perception.images import image_size
 from opaque_ros.recording.replay import ReplayedGame
 from opaque_ros.recording.watching import Recording
-from opaque_ros.text import points
+from opaque_ros.text import points, rounded_score
 
 _CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
 """Those that every build of OpenCV has."""
@@ -61,6 +61,6 @@ def _captions(games: Sequence[ReplayedGame]) -> list[tuple[float, str]]:
         rounds = zip(game.rounds, played.human, played.robot, played.gains or (), strict=False)
         for moment, human, robot, gain in rounds:
             total += gain
-            score = f"Game {number}: {points(total)}"
-            captions.append((moment.time, f"{score} (person {human}, robot {robot}: {gain:+g})"))
+            last_round = f"person {human}, robot {robot}: {rounded_score(gain):+g}"
+            captions.append((moment.time, f"Game {number}: {points(total)} ({last_round})"))
     return sorted(captions, key=lambda caption: caption[0])

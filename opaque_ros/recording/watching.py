@@ -26,6 +26,7 @@ _OWN_IMAGE_TOPICS = (
     "tower/frames/compressed",
     "simulator/view/compressed",
 )
+"""The rig's own pictures, which `ros2 bag record --all` keeps beside the camera's."""
 
 
 class Frame(NamedTuple):
@@ -52,7 +53,7 @@ class Recording:
         topic: the camera's, or "" if no frames were kept.
         start, end: the times of its first and last frames or events.
         towers: each change of the confirmed tower.
-        doubts: each time that a clear view gave way to one that perception could not read.
+        unsure: each time that a clear view gave way to one that perception could not read.
         frame_count: of the frames that were read.
         bad_frames: how many could not be decoded, and `why_bad` the last of those could not.
     """
@@ -64,10 +65,14 @@ class Recording:
     start: float = 0.0
     end: float = 0.0
     towers: list[Moment] = field(default_factory=list)
-    doubts: list[Moment] = field(default_factory=list)
+    unsure: list[Moment] = field(default_factory=list)
     frame_count: int = 0
     bad_frames: int = 0
     why_bad: str = ""
+
+    def include(self, time: float) -> None:
+        """Widen `start` and `end` to this time."""
+        self.start, self.end = min(self.start or time, time), max(self.end, time)
 
     def frame_messages(self) -> Iterator[BagMessage]:
         return self.bag.messages([self.topic])
@@ -101,7 +106,7 @@ def open_recording(bag: Bag, calibration: Calibration | None, topic: str | None)
     recording = Recording(bag, _camera_topic(bag, topic), calibration)
     log = []
     for message in bag.messages([contents.INFO, contents.EVENTS]):
-        recording.start, recording.end = recording.start or message.time, message.time
+        recording.include(message.time)
         text, source = message.parsed().data, f"{bag.path}: {message.topic}"
         if message.topic == contents.EVENTS:
             log.append(from_json(TimedEvent, text, source))
@@ -119,7 +124,7 @@ def open_recording(bag: Bag, calibration: Calibration | None, topic: str | None)
 
 
 def watch(recording: Recording, frames: Iterable[Frame]) -> None:
-    """Fill in a recording's towers and doubts from its `frames`.
+    """Fill in a recording's `towers` and `unsure` from its `frames`.
 
     Raises:
         InputError: if none of them can be decoded.
@@ -127,23 +132,20 @@ def watch(recording: Recording, frames: Iterable[Frame]) -> None:
     if recording.calibration is None:
         return
     watcher = TowerWatcher(recording.calibration, live=False)
-    blocks, in_doubt = None, False
+    blocks, is_unsure = None, False
     for image, time, seconds in frames:
         recording.frame_count += 1
-        recording.start, recording.end = (
-            min(recording.start or time, time),
-            max(recording.end, time),
-        )
+        recording.include(time)
         sight = watcher.see(image, seconds)
         if sight.view is View.CLEAR:
             if sight.blocks != blocks:
                 recording.towers.append(Moment(recording, time, watcher.reading))
-            blocks, in_doubt = sight.blocks, False
-        elif sight.view not in _ORDINARY_VIEWS and not in_doubt:
+            blocks, is_unsure = sight.blocks, False
+        elif sight.view not in _ORDINARY_VIEWS and not is_unsure:
             reason = f"{sight.reason} {watcher.advice}".strip()
             reading = replace(watcher.reading, blocks=(), sure=False, reason=reason)
-            recording.doubts.append(Moment(recording, time, reading))
-            in_doubt = True
+            recording.unsure.append(Moment(recording, time, reading))
+            is_unsure = True
     if recording.bad_frames and not recording.frame_count:
         raise InputError(f"{recording.bag.path}: {recording.topic}: {recording.why_bad}")
 

@@ -78,9 +78,8 @@ def earnings_of(table: PolicyTable) -> Earnings:
 
 
 def _rolled_out(table: PolicyTable, robot_type: str) -> tuple[tuple[Round, ...], tuple[float, ...]]:
-    moves = GameInPlay.begin(table, robot_type).rolled_out().moves
-    rounds = tuple(Round(move.human, move.robot) for move in moves)
-    return rounds, tuple(move.gain for move in moves)
+    game = GameInPlay.begin(table, robot_type).rolled_out()
+    return game.rounds, game.gains
 
 
 def explain_earnings(earnings: Sequence[Earnings]) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from opaque_ros.games.drawing.picture import picture_of
 from opaque_ros.io.records import stored_as
 from opaque_ros.solver import PolicyTable
 from opaque_ros.trial.earnings import Earnings, Playthrough, compare_earnings, explain_earnings
@@ -31,16 +30,12 @@ class Ending:
 def ending_of(
     table: PolicyTable, rival: PolicyTable | None, answer: Explanation, rounds: Sequence[Round]
 ) -> Ending:
-    """The ending of a game played from `table`. `rival` is the other algorithm's table, if any."""
-    game = GameInPlay.begin(table, answer.robot_type)
-    for played in rounds:
-        game = game.after(played.person, played.robot)
-    gains = tuple(move.gain for move in game.moves)
-    playthrough = Playthrough(answer.robot_type, aim_of(table), tuple(rounds), gains)
+    """The ending of a game played from `table`. `rival` is the one to compare with, if any."""
+    game = GameInPlay.begin(table, answer.robot_type).after_rounds(rounds)
+    playthrough = Playthrough(answer.robot_type, aim_of(table), game.rounds, game.gains)
     earnings = compare_earnings([table, rival] if rival else [table])
     if table.game.plane:
-        picture = picture_of(table.game, [situation.state for situation in game.trail])
-        return Ending(playthrough, answer, earnings, moral="", picture=picture)
+        return Ending(playthrough, answer, earnings, moral="", picture=game.picture())
     return Ending(playthrough, answer, earnings, explain_earnings(earnings))
 
 

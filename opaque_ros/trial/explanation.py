@@ -86,7 +86,7 @@ def explain(episode: Episode) -> Explanation:
         robot_type=episode.setup.robot_type,
         guess=episode.guess,
         algorithm=episode.table.algorithm,
-        summary=_path_summary(episode) if episode.plane else _summary(episode),
+        summary=_path_summary(episode) if episode.plane else _tower_summary(episode),
         reasons=() if episode.plane else tuple(_clues(episode)),
     )
 
@@ -100,10 +100,16 @@ def _choices_by_round(episode: Episode) -> Iterator[tuple[str, dict[str, str]]]:
         )
 
 
-def _summary(episode: Episode) -> str:
-    consistent = list(episode.game.types)
-    for block, choices in _choices_by_round(episode):
-        consistent = [name for name in consistent if choices[name] == block]
+def _consistent_types(episode: Episode) -> list[list[str]]:
+    """At the start and after each round: the types that would have made every move so far."""
+    by_round = [list(episode.game.types)]
+    for move, choices in _choices_by_round(episode):
+        by_round.append([name for name in by_round[-1] if choices[name] == move])
+    return by_round
+
+
+def _tower_summary(episode: Episode) -> str:
+    consistent = _consistent_types(episode)[-1]
     if len(consistent) == len(episode.game.types):
         return "Playing this way, every robot stacks these same blocks, so you could not tell."
     robots = _robots(consistent or [episode.setup.robot_type])
@@ -111,10 +117,8 @@ def _summary(episode: Episode) -> str:
 
 
 def _path_summary(episode: Episode) -> str:
-    consistent = list(episode.game.types)
-    for number, (move, choices) in enumerate(_choices_by_round(episode), 1):
-        consistent = [name for name in consistent if choices[name] == move]
-        if len(consistent) == 1:
+    for number, consistent in enumerate(_consistent_types(episode)):
+        if number and len(consistent) == 1:
             return f"Move {number} gave it away: no other robot would have moved like that."
     if len(consistent) == len(episode.game.types):
         return "Playing this way, every robot makes these same moves, so you could not tell."

@@ -11,8 +11,11 @@ from dataclasses import dataclass
 
 from opaque_ros.errors import choose
 from opaque_ros.games import Outcome
+from opaque_ros.games.drawing.picture import picture_of
+from opaque_ros.games.drawing.sketch import ENGLISH, Wording
 from opaque_ros.games.states import state_from_plain, state_to_plain
 from opaque_ros.solver import PolicyTable, Situation
+from opaque_ros.trial.score import Round
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,11 @@ class GameInPlay:
         return [move.human for move in self.moves]
 
     @property
+    def gains(self) -> tuple[float, ...]:
+        """The points of each move so far."""
+        return tuple(move.gain for move in self.moves)
+
+    @property
     def human_actions(self) -> tuple[str, ...]:
         """What the person may do now."""
         return () if self.over else self.table.human_can(self.situation)
@@ -89,6 +97,22 @@ class GameInPlay:
             rng = random.Random(f"{self.robot_seed}/robot/{step}")
             return legal[int(rng.random() * len(legal))]
         return self.table.robot_action(self.situation, self.robot_type)
+
+    @property
+    def rounds(self) -> tuple[Round, ...]:
+        """Both players' moves so far."""
+        return tuple(Round(move.human, move.robot) for move in self.moves)
+
+    def after_rounds(self, rounds: Iterable[Round]) -> "GameInPlay":
+        """The game once these have been played."""
+        game = self
+        for played in rounds:
+            game = game.after(played.person, played.robot)
+        return game
+
+    def picture(self, wording: Wording = ENGLISH) -> str:
+        """The game so far as a `data:` URI, or "" if it draws nothing."""
+        return picture_of(self.table.game, [situation.state for situation in self.trail], wording)
 
     def after(self, human: str, robot: str, rng: random.Random | None = None) -> "GameInPlay":
         """The game once both have acted. The outcome is drawn with `rng`, or else the likeliest.

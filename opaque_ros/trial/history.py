@@ -34,7 +34,7 @@ class LoggedEpisode:
 
     @property
     def reward(self) -> float:
-        return sum(move.gain for move in self.episode.in_play.moves)
+        return sum(self.episode.in_play.gains)
 
     @property
     def guessed(self) -> float | None:
@@ -48,7 +48,7 @@ class LoggedEpisode:
         self.episode = state.episode or self.episode
         self.ended = math.inf if state.playing else min(self.ended, timed.time)
         count = len(self.episode.moves)
-        del self.times[count:]  # A block can be taken back.
+        del self.times[count:]  # A move can be taken back.
         self.times += [timed.time] * (count - len(self.times))
 
 

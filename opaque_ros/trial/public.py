@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 from opaque_ros.games import Game, Plane, TowerGame
 from opaque_ros.games.builtin.tower import Block, TowerReward
-from opaque_ros.games.drawing.picture import picture_of
 from opaque_ros.games.drawing.sketch import ENGLISH, Wording
 from opaque_ros.io.records import stored_as
 from opaque_ros.rig.tool_plane import marked_goals
@@ -38,12 +37,10 @@ class PlaneState:
 
     @classmethod
     def of(cls, layout: Plane, in_play: GameInPlay, wording: Wording = ENGLISH) -> "PlaneState":
-        states = [situation.state for situation in in_play.trail]
+        states = (situation.state for situation in in_play.trail)
         path = tuple((float(state[0]), float(state[1])) for state in states)
-        picture = picture_of(in_play.table.game, states, wording)
-        gains = tuple(move.gain for move in in_play.moves)
         layout = replace(layout, goals=marked_goals(layout))
-        return cls(layout, path, picture, in_play.human_actions, gains)
+        return cls(layout, path, in_play.picture(wording), in_play.human_actions, in_play.gains)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from opaque_ros.perception.sight import VIDEO_ENDED
 from opaque_ros.trial.events import Cause
+from opaque_ros.trial.rules import IN_THE_WAY
 
 REQUESTED_CAUSES = (Cause.STOPPED, Cause.BREAK)
 """Pauses that somebody asked for. They never end by themselves."""
@@ -58,7 +59,7 @@ def remedy(cause: Cause, setting: Setting | None, detail: str = "") -> Remedy:
         return Remedy(
             "To play again, press Ctrl-C in the terminal, and start again with a video or a webcam."
         )
-    fix = _FIXES[cause]
+    fix = "Clear the table." if detail == IN_THE_WAY.detail else _FIXES[cause]
     if setting is None:
         first = fix if cause is Cause.CAMERA else "Wait a moment."
         return Remedy(f"{first} The game then starts by itself.")

@@ -1,5 +1,6 @@
 """Decides which events follow from one sight of the tower. These are pure functions."""
 
+from opaque_ros.games import Game
 from opaque_ros.perception.sight import Sight, View
 from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Event, Paused
@@ -11,7 +12,7 @@ HAND = Paused(Cause.HAND, "A hand came too near while the arm was moving.")
 _LEANING = Paused(
     Cause.LEANING, "The tower leans too far for the arm to stack on it. Straighten it."
 )
-_IN_THE_WAY = Paused(Cause.WRONG_TOWER, "There are blocks where the arm moves. Take them away.")
+IN_THE_WAY = Paused(Cause.WRONG_TOWER, "There are blocks where the arm moves. Take them away.")
 
 _VIEW_TIMEOUTS = {View.FALLEN: 0.5, View.UNSURE: 4.0, View.BLOCKED: 30.0, View.MOVING: 30.0}
 """Seconds for which each view may last, with nobody at the tower, before the trial pauses."""
@@ -59,7 +60,7 @@ def _in_plane(phase: Phase, episode: Episode, sight: Sight) -> list[Event]:
     if phase is Phase.CLEARING:
         return [events.TableCleared(), send_arm] if is_clear and not sight.blocks else []
     if is_clear and sight.blocks and phase is not Phase.PARKING:
-        return [_IN_THE_WAY]
+        return [IN_THE_WAY]
     return [send_arm] if phase in (Phase.READY, Phase.INTERRUPTED) else []
 
 
@@ -138,12 +139,17 @@ def _on_robot_block(episode: Episode, added: tuple[str, ...]) -> list[Event]:
 
 def _blocks_seen(episode: Episode, sight: Sight) -> tuple[str, ...]:
     """The camera's blocks in the game's spelling, except where the operator entered a block."""
-    spellings = {name.casefold(): name for name in episode.game.human_actions}
     entered = dict(episode.entered)
     return tuple(
-        episode.moves[level] if level in entered else spellings.get(name.casefold(), name)
-        for level, name in enumerate(sight.blocks)
+        episode.moves[level] if level in entered else name
+        for level, name in enumerate(spelt_as_in(episode.game, sight.blocks))
     )
+
+
+def spelt_as_in(game: Game, blocks: tuple[str, ...]) -> tuple[str, ...]:
+    """A calibration's block names in the game's own letter case."""
+    spellings = {name.casefold(): name for name in game.human_actions}
+    return tuple(spellings.get(name.casefold(), name) for name in blocks)
 
 
 def _mismatch(expected: tuple[str, ...], seen: tuple[str, ...]) -> Paused:

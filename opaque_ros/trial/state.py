@@ -109,7 +109,7 @@ class Episode:
     @functools.cached_property
     def rounds(self) -> tuple[Round, ...]:
         """Those that are complete."""
-        return tuple(Round(move.human, move.robot) for move in self.in_play.moves)
+        return self.in_play.rounds
 
     @property
     def current_round(self) -> int:
@@ -335,9 +335,7 @@ def _new_episode(setup: events.GameStarted) -> Episode:
 
 def _played(setup: events.GameStarted, rounds: Iterable[Round]) -> GameInPlay:
     game = GameInPlay.begin(_parse_table(setup.table), setup.robot_type, setup.script)
-    for played in rounds:
-        game = game.after(played.person, played.robot)
-    return game
+    return game.after_rounds(rounds)
 
 
 @functools.lru_cache(maxsize=_CACHED_TABLES)

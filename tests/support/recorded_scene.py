@@ -52,7 +52,7 @@ class RecordedScene:
         if self.bag:
             self.bag.close()
         topics = [BagTopic(contents.INFO, STRING, True), BagTopic(contents.EVENTS, STRING)]
-        self.bag = McapBagWriter(folder, [*topics, BagTopic(contents.FRAMES, JPEG)])
+        self.bag = McapBagWriter(folder, [*topics, BagTopic(contents.CAMERA, JPEG)])
         self._write(contents.INFO, serialized(STRING, contents.info_json(self.calibration)))
         for timed in self._log if self.trial else ():
             self._write(contents.EVENTS, serialized(STRING, contents.event_json(timed)))
@@ -62,7 +62,7 @@ class RecordedScene:
         for _ in range(round(seconds / self.period)):
             self.time += self.period
             if self.calibration:
-                self._write(contents.FRAMES, jpeg_frame(picture, self.time))
+                self._write(contents.CAMERA, jpeg_frame(picture, self.time))
         self.bag.flush()
 
     def start(self, table):

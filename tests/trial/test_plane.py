@@ -14,6 +14,7 @@ from opaque_ros.trial import events
 from opaque_ros.trial.events import Cause, Paused
 from opaque_ros.trial.machine import Trial
 from opaque_ros.trial.public import public_state
+from opaque_ros.trial.remedies import Setting, remedy
 from opaque_ros.trial.state import Phase
 from tests.support.plane_games import short_table
 from tests.support.played_trial import PlayedTrial
@@ -135,6 +136,12 @@ def test_a_hand_a_blind_camera_or_a_block_stops_the_arm_and_its_own_sight_does_n
     trial.steer("up")
     trial.show(*blocks, **sight)
     assert (trial.cause, bool(trial.state.job)) == (cause, cause is None)
+
+
+def test_blocks_in_the_plane_are_to_be_cleared_away_and_not_rebuilt(trial):
+    trial.show("red")
+    pause = trial.state.pause
+    assert remedy(pause.cause, Setting.ARM, pause.detail).words.startswith("Clear the table.")
 
 
 def test_no_move_is_taken_while_the_arm_moves_or_the_trial_is_paused(trial):

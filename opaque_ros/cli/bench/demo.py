@@ -1,6 +1,7 @@
 """`opaque demo`: the six nodes on this machine, playing a game with a simulated arm."""
 
 import argparse
+import base64
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,6 +11,7 @@ from opaque_ros.cli.bench.playing import host_visitors
 from opaque_ros.cli.printing import say
 from opaque_ros.errors import InputError, choose
 from opaque_ros.games import TowerGame
+from opaque_ros.io.files import write_text
 from opaque_ros.rig.checks import check_fit
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.restocking import Restocking
@@ -198,4 +200,9 @@ def _play(
         client.request(SavePortrait, str(picture.absolute()))
         record["picture"] = str(picture)
         say(f"  picture: {picture}")
+        if (plane := client.trial.plane) and plane.picture:
+            drawing = pictures / f"{table.algorithm}-path.svg"
+            _, _, encoded = plane.picture.partition(",")
+            write_text(drawing, base64.b64decode(encoded).decode())
+            say(f"  path: {drawing}")
     return record

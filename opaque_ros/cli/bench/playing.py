@@ -22,7 +22,7 @@ from opaque_ros.rig.checks import bench_game
 from opaque_ros.solver import PolicyTable, Timing, load_table, solve
 from opaque_ros.study.store.event_log import read_events
 from opaque_ros.study.store.roster import Roster
-from opaque_ros.text import format_columns, points, wrap_paragraph
+from opaque_ros.text import format_columns, points, rounded_score, wrap_paragraph
 from opaque_ros.trial.contrast import contrasting_tables, rival_of
 from opaque_ros.trial.earnings import compare_earnings, earnings_of, explain_earnings
 from opaque_ros.trial.ending import GuessResult
@@ -40,7 +40,6 @@ GameRecord = dict[str, object]
 ALGORITHMS = ("opaque", "transparent")
 STORE = "events.sqlite"
 """The store's name in a run's folder."""
-_SCORE_DECIMALS = 3
 _EARNINGS_INTRODUCTION = (
     "Each tower above had one type of robot. The person does not know the type, so the paper "
     "compares robots by their average over all types. With the best partner, who knows the policy "
@@ -226,7 +225,7 @@ def say_result(result: "GameResult") -> None:
     from opaque_ros.nodes.clients.episodes import TowerResult
 
     standing = result.standing if isinstance(result, TowerResult) else ()
-    total = points(round(result.reward, _SCORE_DECIMALS))
+    total = points(result.reward)
     say(f"  {total}; standing: {', '.join(standing)}" if standing else f"  {total}")
 
 
@@ -240,9 +239,7 @@ def say_earnings(tables: Sequence[PolicyTable]) -> None:
     for table in tables:
         earnings = earnings_of(table)
         robot = f"{policy_name(table)}, {aim_in_words(table)}"
-        scores = [
-            f"{round(sum(played.gains), _SCORE_DECIMALS):g}" for played in earnings.playthroughs
-        ]
+        scores = [f"{rounded_score(sum(played.gains)):g}" for played in earnings.playthroughs]
         rows.append((robot, *scores, points(round(earnings.average, 2))))
     introduction = _PLANE_INTRODUCTION if game.plane else _EARNINGS_INTRODUCTION
     say(f"\n{wrap_paragraph(introduction)}")
@@ -307,7 +304,7 @@ def earlier_results(output: Path, games: Sequence[Game]) -> Iterator[GuessResult
                 roster.apply(stored)
                 episode = roster.trial.episode
                 if isinstance(stored.event, Guessed) and episode and episode.game in games:
-                    score = sum(move.gain for move in episode.in_play.moves)
+                    score = sum(episode.in_play.gains)
                     day = date.fromtimestamp(stored.time)
                     robot_type = episode.setup.robot_type
                     yield GuessResult.of(episode.table, robot_type, episode.guess, score, day)

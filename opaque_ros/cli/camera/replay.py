@@ -83,7 +83,12 @@ def _as_json(games: list[ReplayedGame], warnings: list[str]) -> Record:
     unread: list[Record] = []
     differences: list[Record] = []
     for game in games:
-        found = {**_played(game.played), "time": game.start, "bag": str(game.recording.bag.path)}
+        found = {
+            **_played(game.played),
+            "unfinished": game.unfinished,
+            "time": game.start,
+            "bag": str(game.recording.bag.path),
+        }
         if game.seen:
             differences += [_difference(len(towers), differing) for differing in game.differences]
             towers.append(found | {"logged": game.logged and _played(game.logged)})
@@ -114,8 +119,11 @@ def _as_text(games: list[ReplayedGame]) -> str:
         played = game.played
         score = "a block is not in the game" if played.reward is None else points(played.reward)
         human, robot = (", ".join(blocks) or "nothing" for blocks in (played.human, played.robot))
-        lines.append(f"Game {number}: person {human}; robot {robot}; {score}")
+        ending = ", unfinished" if game.unfinished else ""
+        lines.append(f"Game {number}: person {human}; robot {robot}; {score}{ending}")
         lines += [f"  {difference}" for difference in game.differences]
         if game.seen and game.log and not game.differences:
             lines.append("  The frames agree with the log.")
+        elif game.log and game.log.episode.plane:
+            lines.append("  A game in a plane has no blocks to read, so these are the log's moves.")
     return "\n".join(lines) or "No game was found."

@@ -249,7 +249,7 @@ def _exit_handler(
         if next(deaths) == respawns:
             raise OpaqueError(f"{what}, and the rig cannot go on without it")
         get_logger("opaque").error(
-            f"{what}. It is being started again. A tower in play stays paused, with the arm "
+            f"{what}. It is being started again. A game in play stays paused, with the arm "
             "still, until you resume."
         )
 

@@ -98,7 +98,7 @@ class NodeProcesses:
                 raise error
 
     def restart_dead(self, say: Callable[[str], None]) -> None:
-        """Restart any node that has died. That is safe: a tower stays paused until it is resumed.
+        """Restart any node that has died. That is safe: a game stays paused until it is resumed.
 
         It raises as `check` does for a node that refused its input, that keeps dying, or that is
         ros2_control's. A dispensable node that keeps dying is given up.

@@ -116,7 +116,7 @@ def watch_episode(
             say(describe_round(client, index))
         pause = client.pause
         if pause and pause != reported_pause:
-            advice = remedy(pause.cause, Setting.ARM).words
+            advice = remedy(pause.cause, Setting.ARM, pause.detail).words
             say(f"  paused: {pause.detail} {advice} `opaque resume` does that.")
         reported_rounds, reported_pause = scored, pause
     return episode_result(client)

@@ -32,7 +32,7 @@ from opaque_ros.io.records import from_json, to_plain
 from opaque_ros.nodes.common.clocks import ClockListener
 from opaque_ros.nodes.common.messages import DIAGNOSTICS, REPLY, Reply, Topic
 from opaque_ros.nodes.common.realtime import Priority, set_realtime_priority
-from opaque_ros.rig.rig_file import BENCH_FRAME
+from opaque_ros.rig.rig_file import BENCH_FRAME, Rig, load_rig
 
 T = TypeVar("T")
 
@@ -134,6 +134,13 @@ class RigNode(JsonNode):
                 f"the parameter {name!r} needs a value like {default!r}: {error}"
             ) from error
         return value
+
+    def optional_rig(self) -> Rig | None:
+        """Declare the parameter `rig`, and load it. A tabletop has none."""
+        name = self.parameter(
+            "rig", "simulation", "A shipped rig's name or a rig file; `none` on a tabletop."
+        )
+        return None if name == "none" else load_rig(name)
 
     def serve_requests(self, topic: Topic[Any], handle: Callable[[Any], None]) -> None:
         """Handle each request once, however often it is sent, and reply every time."""

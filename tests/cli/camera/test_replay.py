@@ -137,8 +137,9 @@ def test_a_game_in_a_plane_is_given_as_the_log_has_it(opaque, calibration):
     scene.film()
     result = opaque.json("replay", "bag", "--output", "page.html")
     assert (result["towers"], result["unread"][0]["human_blocks"]) == ([], [move])
-    assert "a game in a plane has no blocks to read" in opaque.err
-    assert (opaque.folder / "page.html").read_text().count("<img") == 1
+    assert (result["warnings"], result["unread"][0]["unfinished"]) == ([], True)
+    page = (opaque.folder / "page.html").read_text()
+    assert (page.count("data:image/jpeg"), page.count("data:image/svg")) == (1, 1)
 
 
 @pytest.mark.parametrize(
@@ -168,6 +169,7 @@ def test_a_cut_bag_is_read_as_far_as_it_goes(opaque, session):
     (opaque.folder / "cut.mcap").write_bytes(whole[: len(whole) * 3 // 5])
     result = opaque.json("replay", "cut.mcap")
     assert summary(result["towers"][0]) == (["red"], ["red"], 5)
+    assert result["towers"][0]["unfinished"]
     assert "cut.mcap is cut short" in opaque.err
 
 
