@@ -151,19 +151,18 @@ class GameInPlay:
     def _advance(self, human: str, robot: str, outcome: Outcome | None) -> "GameInPlay":
         table, game = self.table, self.table.game
         following = table.after(self.situation, human, robot, outcome)
-        if outcome:
-            gain = outcome.reward
-            recorded = json.dumps([state_to_plain(outcome.state), outcome.reward])
-        else:
-            gain = float(game.reward(self.situation.state, human, robot))
-            recorded = ""
-        if table.is_over(following):
-            gain += game.final_reward(following.state)
-        if game.has_own_goals:
+        recorded = json.dumps([state_to_plain(outcome.state), outcome.reward]) if outcome else ""
+        is_over, gain = table.is_over(following), 0.0
+        if not game.has_own_goals:
+            state = self.situation.state
+            gain = outcome.reward if outcome else float(game.reward(state, human, robot))
+            if is_over:
+                gain += game.final_reward(following.state)
+        elif is_over:
             # A running score would give the goal away, so the last move earns it all.
             actions = [*((move.human, move.robot) for move in self.moves), (human, robot)]
             played = [(at.state, *move) for at, move in zip(self.trail, actions, strict=True)]
-            gain = game.total_reward(played, self.robot_type) if table.is_over(following) else 0.0
+            gain = game.total_reward(played, self.robot_type)
         trail = (*self.trail, following)
         moves = (*self.moves, Move(human, robot, gain, outcome=recorded))
         return GameInPlay(table, self.robot_type, self.script, trail, moves, self.robot_seed)

@@ -217,10 +217,15 @@ class PolicyTable:
             InputError: for an action that is not legal for the human or for any type, and for an
                 outcome that is impossible or missing.
         """
-        state_index = self._row(situation).state_index
-        human, robot = self._tabulated.legal_move(state_index, human_action, robot_action)
+        state_index, human, robot = self._row(situation).state_index, human_action, robot_action
         seen = (outcome.state, outcome.reward) if outcome and not self.game.has_own_goals else None
-        transition = self._tabulated.find_transition(state_index, human, robot, seen)
+        # Each look-up plays the move in a continuous game, so the usual case takes only one.
+        transitions = self._tabulated.turn(state_index).transitions.get((human, robot), ())
+        if seen is None and len(transitions) == 1:
+            (transition,) = transitions
+        else:
+            human, robot = self._tabulated.legal_move(state_index, human, robot)
+            transition = self._tabulated.find_transition(state_index, human, robot, seen)
         belief, memory = self._belief_and_memory_after(situation, human, robot, transition)
         next_state = self._tabulated.states[transition.next_index]
         return Situation(situation.step + 1, next_state, belief.probabilities, memory)
