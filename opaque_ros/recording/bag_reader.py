@@ -16,7 +16,6 @@ from opaque_ros.errors import InputError
 _STORAGE_SUFFIXES = (".mcap", ".db3")
 _MAX_RECORD_BYTES = 2**28
 """Far above any frame. A damaged length must not be taken for a record to read into memory."""
-_NOT_YOURS = "Permission denied; a bag can be read only by the user who recorded it"
 
 
 class BagMessage(NamedTuple):
@@ -58,7 +57,10 @@ class Bag:
             self._is_whole = False
             self.topics = {message.topic: message.type for message in self.messages()}
             if not self.topics:
-                raise InputError(f"{path}: {_why_unreadable(path)}") from error
+                _require_readable([path] if path.is_file() else _storage_files(path))
+                raise InputError(
+                    f"{path}: this is no ROS 2 bag, or is cut short before its first message"
+                ) from error
 
     def messages(self, topics: Collection[str] | None = None) -> Iterator[BagMessage]:
         """Those of `topics`, or all of them. Damage ends the messages of the file that has it."""
@@ -85,13 +87,12 @@ def find_bags(path: Path) -> list[Path]:
         raise InputError(f"{path}: this is a ROS 1 bag; `rosbags-convert` makes a ROS 2 bag of it")
     if path.is_file():
         return [path.parent if path.name == "metadata.yaml" else path]
-    if not os.access(path, os.R_OK | os.X_OK):
-        raise InputError(f"{path}: {_NOT_YOURS}")
     bags = set()
     for suffix in _STORAGE_SUFFIXES:
         for pattern in (f"[!.]*{suffix}", f"[!.]*{suffix}.zstd"):
             bags |= {file.parent for file in path.rglob(pattern)}
     if not bags:
+        _require_readable([path, *path.glob("*")])
         raise InputError(f"{path}: there is no ROS 2 bag (a .mcap or .db3 file) in this folder")
     return sorted(bags)
 
@@ -101,11 +102,12 @@ def _types() -> Any:
     return get_typestore(Stores.ROS2_JAZZY)
 
 
-def _why_unreadable(path: Path) -> str:
-    files = [path] if path.is_file() else _storage_files(path)
-    if not all(os.access(file, os.R_OK) for file in files):
-        return _NOT_YOURS
-    return "this is no ROS 2 bag, or is cut short before its first message"
+def _require_readable(paths: list[Path]) -> None:
+    for path in paths:
+        if path.exists() and not os.access(path, os.R_OK):
+            raise InputError(
+                f"{path}: Permission denied; only the user who records a bag can read it"
+            )
 
 
 def _storage_files(folder: Path) -> list[Path]:

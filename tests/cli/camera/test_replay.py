@@ -1,3 +1,4 @@
+import os
 import re
 from dataclasses import replace
 
@@ -187,6 +188,12 @@ def test_a_foreign_file_is_refused_in_one_line(opaque, name, content, message):
     (opaque.folder / name).write_bytes(content)
     assert message in opaque.refusal("replay", name)
     assert "no ROS 2 bag" in opaque.refusal("replay", ".")
+
+
+def test_another_users_bag_is_not_taken_for_a_foreign_file(opaque, monkeypatch):
+    (opaque.folder / "bags" / "theirs").mkdir(parents=True)
+    monkeypatch.setattr(os, "access", lambda path, _: "theirs" not in str(path))
+    assert "bags/theirs: Permission denied" in opaque.refusal("replay", "bags")
 
 
 def test_a_bag_of_other_topics_or_of_a_later_version_is_refused(opaque, monkeypatch):
