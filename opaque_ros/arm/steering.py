@@ -9,11 +9,11 @@ import numpy as np
 from opaque_ros.arm.control.arm import Arm
 from opaque_ros.arm.errors import GraspFailed, PlanFailed
 from opaque_ros.arm.job import Job
+from opaque_ros.arm.person_zone import PersonZone
 from opaque_ros.arm.route import Segment, remaining_supplies
 from opaque_ros.arm.trajectory import Floats, Trajectory
 from opaque_ros.errors import InputError
 from opaque_ros.rig.geometry import Pose
-from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import Rig
 from opaque_ros.rig.shapes import arm_points
 from opaque_ros.rig.tool_plane import CORNERS, Point

@@ -18,6 +18,7 @@ from visualization_msgs.msg import MarkerArray
 from opaque_ros.arm.centring import HeldBlockMonitor
 from opaque_ros.arm.errors import GraspFailed, PlanFailed
 from opaque_ros.arm.job import Job
+from opaque_ros.arm.person_zone import PersonZone
 from opaque_ros.arm.pick_and_place import check_reach, do_job, plan_ahead
 from opaque_ros.arm.route import Segment
 from opaque_ros.arm.steering import check_plane, steer
@@ -32,7 +33,6 @@ from opaque_ros.nodes.control.latency import speed_problem
 from opaque_ros.nodes.control.safety_monitor import SafetyMonitor
 from opaque_ros.nodes.control.topic_hardware import as_sentence
 from opaque_ros.perception.sight import Sight
-from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import MAX_TOOL_SPEED, Rig, load_rig
 from opaque_ros.trial.events import Cause, Paused
 

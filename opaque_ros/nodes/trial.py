@@ -12,6 +12,7 @@ from typing import TypeVar
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
+from opaque_ros.arm.person_zone import PersonZone
 from opaque_ros.errors import InputError, OpaqueError
 from opaque_ros.games import TowerGame
 from opaque_ros.games.drawing.sketch import ENGLISH
@@ -27,7 +28,6 @@ from opaque_ros.nodes.control.stop_guard import StopGuard
 from opaque_ros.nodes.recording.client import RecorderClient
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.checks import bench_game, check_calibration, check_fit
-from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import Limits
 from opaque_ros.solver import PolicyTable, load_table
 from opaque_ros.study.design.policies import any_table

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from opaque_ros.arm.job import Job
+from opaque_ros.arm.person_zone import PersonZone
 from opaque_ros.arm.planning.embedded import EmbeddedPlanner
 from opaque_ros.arm.steering import check_plane, steer
 from opaque_ros.errors import InputError
 from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.rig.geometry import Box, Pose
-from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.rig.tool_plane import CORNERS, ToolPlane
 from opaque_ros.sim.calibration import calibrate_simulation

@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
         for job, seconds in dry_run.jobs(jobs):
             text, record = _describe(rig, job)
             say(f"  {text}: {seconds:.1f} s")
-            (stacked if job.point is None else steered).append(record | {"seconds": seconds})
+            (stacked if job.point is None else steered).append({**record, "seconds": seconds})
     if arguments.json:
         print(json.dumps({"jobs": stacked, "plane": steered, "gripper": dry_run.grips}))
     else:

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from opaque_ros.arm.job import Job
+from opaque_ros.arm.person_zone import PersonZone
 from opaque_ros.io.records import stored_as, tag
 from opaque_ros.perception.sight import Sight
 from opaque_ros.rig.geometry import Pose, Vector
-from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.study.pages.page import Page
 from opaque_ros.study.session.recording import RecordingRequest
 from opaque_ros.trial.events import Paused

@@ -8,6 +8,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
 from opaque_ros.arm.errors import ArmError
 from opaque_ros.arm.job import Job, every_job
+from opaque_ros.arm.person_zone import PersonZone
 from opaque_ros.arm.pick_and_place import check_reach
 from opaque_ros.arm.route import plan_route
 from opaque_ros.arm.steering import check_plane
@@ -21,7 +22,6 @@ from opaque_ros.nodes.control.backends import connect_hardware, make_planner
 from opaque_ros.nodes.control.latency import speed_problem
 from opaque_ros.nodes.control.topic_hardware import TopicHardware
 from opaque_ros.rig.arm_file import DEFAULT_BRAKING_LIMIT, ArmModel
-from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import Rig
 
 SAMPLING_TIME = 1.0

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sensor_msgs.msg import JointState
 
+from opaque_ros.arm.person_zone import PersonZone
 from opaque_ros.arm.trajectory import Floats
 from opaque_ros.errors import OpaqueError
 from opaque_ros.games import Game, TowerGame
@@ -27,7 +28,6 @@ from opaque_ros.perception.calibration.model import Calibration
 from opaque_ros.perception.camera.encodings import read_image
 from opaque_ros.perception.camera.image_files import save_image
 from opaque_ros.rig.checks import check_blocks, check_supply, check_supported
-from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import Rig
 
 _QUEUE_DEPTH = 10

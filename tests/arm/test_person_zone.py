@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from opaque_ros.arm.person_zone import PersonZone
 from opaque_ros.perception.calibration.file import load_calibration
 from opaque_ros.rig.geometry import Box, Pose
-from opaque_ros.rig.person_zone import PersonZone
 from opaque_ros.rig.rig_file import load_rig
 from opaque_ros.sim.calibration import project
 from opaque_ros.sim.scene import build_scene
