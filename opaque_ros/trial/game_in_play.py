@@ -3,6 +3,7 @@
 The bench, the browser and a rehearsal differ only in where the moves come from.
 """
 
+import functools
 import json
 import math
 import random
@@ -65,6 +66,11 @@ class GameInPlay:
     @property
     def situation(self) -> Situation:
         return self.trail[-1]
+
+    @functools.cached_property
+    def moves_hash(self) -> int:
+        """It is kept, since a replay looks each round up several times."""
+        return hash(self.moves)
 
     @property
     def over(self) -> bool:

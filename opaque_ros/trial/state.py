@@ -87,7 +87,8 @@ class Episode:
 
     @functools.cached_property
     def _hash(self) -> int:
-        return hash((self.setup.table, self.setup.robot_type, self.moves, self.chosen))
+        played = self.in_play.moves_hash, self.person_move, self.chosen
+        return hash((self.setup.table, self.setup.robot_type, played))
 
     @property
     def table(self) -> PolicyTable:

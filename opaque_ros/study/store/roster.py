@@ -3,7 +3,6 @@
 Running, resuming, exporting and analysing all read a study through this one replay.
 """
 
-import functools
 import hashlib
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -31,20 +30,19 @@ from opaque_ros.trial import events as trial_events
 from opaque_ros.trial.game_in_play import Move
 from opaque_ros.trial.state import Episode, Phase, TrialState, apply_event
 
-_CACHED_TOWERS = 8192
 _TABLE_KEY_LENGTH = 16
 _NO_STUDY = "this store holds no study, only towers played without a protocol"
 _RECOVERED = "The store was recovered from an incomplete copy, so some replies were lost."
 _TRIAL_EVENTS = frozenset(trial_events.Event.__args__)
 _ARM_EVENTS = {trial_events.RobotChose, trial_events.ArmSent, trial_events.ArmFinished}
 """Most of a bench's log. They add nothing to a participant's results."""
-_UNSEEN_EVENTS = (
+_UNSEEN_EVENTS = {
     events.BrowserReleased,
     events.NoteAdded,
     events.RecordingBegan,
     events.SessionClosed,
     trial_events.ArmHesitated,
-)
+}
 """These show the participant nothing new, so no response time counts from them."""
 
 
@@ -138,24 +136,23 @@ class Roster:
     def apply(self, stored: StoredEvent) -> None:
         """Update the state with the next event of the log."""
         time, participant_id, event = stored
-        participant = self.participants.get(participant_id)
-        if type(event) in _TRIAL_EVENTS:
+        participant, kind = self.participants.get(participant_id), type(event)
+        if kind in _TRIAL_EVENTS:
             self.trial = apply_event(self.trial, event)  # type: ignore[arg-type]
-            if participant and type(event) not in _ARM_EVENTS:
+            if participant and kind not in _ARM_EVENTS:
                 _apply_trial_event(participant, event, time, self.trial)
         elif participant:
             self._apply_participant_event(participant, event, time)
         else:
             self._apply_study_event(stored)
-
-        if participant:
-            if type(event) not in _ARM_EVENTS:
-                self._seats.update(participant, is_enrolled=participant.id in self.participants)
-            if type(event) is not events.BrowserReleased:
-                participant.last_seen = time
-            if type(event) not in _UNSEEN_EVENTS:
-                seconds = getattr(event, "seconds", ())  # If a browser timed it.
-                participant.add_elapsed_time(time, seconds)
+        if participant is None:
+            return
+        if kind not in _TRIAL_EVENTS or participant.status is not Status.ACTIVE:
+            self._seats.update(participant, is_enrolled=participant_id in self.participants)
+        if kind is not events.BrowserReleased:
+            participant.last_seen = time
+        if kind not in _UNSEEN_EVENTS:
+            participant.add_elapsed_time(time, getattr(event, "seconds", ()))  # A browser's timing.
 
     def _apply_study_event(self, stored: StoredEvent) -> None:
         event = stored.event
@@ -279,43 +276,44 @@ def _apply_trial_event(
     participant: Participant, event: events.Event, time: float, state: TrialState
 ) -> None:
     """Update the participant at the bench. `state` already includes the event."""
-    play, episode = participant.play, state.episode
-    is_at_a_form = state.phase in (Phase.ASKING, Phase.FINISHED)
-    if isinstance(event, trial_events.RobotMoved) and participant.timings:
-        participant.timings[-1] = participant.timings[-1]._replace(robot_time=time)
-    match event:
-        case trial_events.GameStarted():
-            participant.has_played = True
-            participant.benches.add((event.by_hand, event.tapped))
-        case trial_events.TakenBack():
-            del participant.timings[event.round :]
-        case trial_events.Paused() if state.playing and play and not play.is_practice:
-            participant.faults.append((play, event))
-        case trial_events.ArmHesitated() if play and not play.is_practice:
-            participant.hesitations.append((play, event))
+    episode = state.episode
+    match event:  # The first two are nearly all.
         case trial_events.PersonMoved():
             timing = participant.response_time(time)
             if event.reason or (episode and episode.setup.tapped):
                 timing = timing._replace(clock=OPERATOR)
             participant.timings.append(timing)
+        case trial_events.RobotMoved() if episode:
+            if participant.timings:
+                participant.timings[-1] = participant.timings[-1]._replace(robot_time=time)
+            if state.phase in (Phase.ASKING, Phase.FINISHED):
+                participant.moves = list(_moves_of(episode))
+            if state.phase is Phase.FINISHED:
+                participant.finish_game(episode.in_play.trail)
+        case trial_events.GameStarted():
+            participant.has_played = True
+            participant.benches.add((event.by_hand, event.tapped))
+        case trial_events.TakenBack():
+            del participant.timings[event.round :]
+        case trial_events.Paused() if (play := participant.play) and not play.is_practice:
+            if state.playing:
+                participant.faults.append((play, event))
+        case trial_events.ArmHesitated() if (play := participant.play) and not play.is_practice:
+            participant.hesitations.append((play, event))
         case trial_events.Probed() if isinstance(participant.step, Form):
             timing = participant.response_time(time, event.seconds)
             participant.add_answers(participant.step, event.answers, timing)
-        case trial_events.RobotMoved() if episode and is_at_a_form:
-            participant.moves = list(_moves_of(episode))
-            if state.phase is Phase.FINISHED:
-                participant.finish_game(episode.in_play.trail)
         case trial_events.Corrected() if episode and state.phase is Phase.FINISHED:
             results = participant.results
             last_game = max(index for index, result in enumerate(results) if result.moves)
             results[last_game] = replace(results[last_game], moves=_moves_of(episode), trail=())
 
 
-@functools.lru_cache(maxsize=_CACHED_TOWERS)
 def _moves_of(episode: Episode) -> tuple[Move, ...]:
     """A tower's rounds, marked with takeovers and with the operator's reasons for entries."""
-    moves = []
-    for index, move in enumerate(episode.in_play.moves):
-        reasons = [reason for height, reason in episode.entered if height // 2 == index]
-        moves.append(replace(move, takeover=index in episode.takeovers, entered="; ".join(reasons)))
+    moves = list(episode.in_play.moves)
+    for index in {*episode.takeovers, *(height // 2 for height, _ in episode.entered)}:
+        if index < len(moves):
+            why = "; ".join(reason for height, reason in episode.entered if height // 2 == index)
+            moves[index] = replace(moves[index], takeover=index in episode.takeovers, entered=why)
     return tuple(moves)
