@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
 from opaque_ros.cli.force_option import GuardedParser, run_guarded
+from opaque_ros.cli.printing import printing_the_log
 from opaque_ros.errors import InputError, OpaqueError, exit_code
 from opaque_ros.extras import explain_missing_extras
 from opaque_ros.version import __version__
@@ -119,7 +120,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     extra = EXTRA_FOR.get(" ".join(words[:2])) or EXTRA_FOR.get(" ".join(words[:1]), "")
     try:
-        with explain_missing_extras(extra):
+        with explain_missing_extras(extra), printing_the_log():
             arguments = _parse(words)
             run_guarded(arguments)
             sys.stdout.flush()

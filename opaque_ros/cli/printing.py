@@ -1,12 +1,35 @@
 """How commands print: results to standard output, and warnings and progress to standard error."""
 
+import contextlib
 import json
+import logging
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 Record = Mapping[str, object]
 """One result, as a JSON object or a row of a CSV file."""
+
+_LOGGER = logging.getLogger("opaque_ros")
+
+
+class _StandardError(logging.Handler):
+    """Prints to whatever `sys.stderr` is at the time."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "opaque: warning: " if record.levelno == logging.WARNING else ""
+        say(prefix + self.format(record))
+
+
+@contextlib.contextmanager
+def printing_the_log() -> Iterator[None]:
+    """Print what any part of the package logs. This is how every warning reaches the user."""
+    handler = _StandardError()
+    _LOGGER.addHandler(handler)
+    try:
+        yield
+    finally:
+        _LOGGER.removeHandler(handler)
 
 
 def json_line(record: Record) -> str:
@@ -18,7 +41,7 @@ def print_warnings(*candidates: str | None) -> list[str]:
     """Print the warnings that are not empty or None, and return them."""
     warnings = list(filter(None, candidates))
     for warning in warnings:
-        print(f"opaque: warning: {warning}", file=sys.stderr)
+        _LOGGER.warning(warning)
     return warnings
 
 

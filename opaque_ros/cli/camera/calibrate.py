@@ -4,9 +4,9 @@ import argparse
 import contextlib
 import json
 import shlex
-import sys
 from pathlib import Path
 
+from opaque_ros.cli.printing import print_warnings
 from opaque_ros.errors import InputError
 from opaque_ros.io.overwrite_guard import allow_editing, check_replaceable
 from opaque_ros.perception.calibration import fitting
@@ -188,8 +188,7 @@ def _calibrate_in_browser(
 def _print_result(
     calibration: Calibration, warnings: list[str], output: Path | None, as_json: bool
 ) -> None:
-    for warning in warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+    print_warnings(*warnings)
     if not as_json:
         print(f"Learnt {', '.join(calibration.names)}. Saved {output}")
         return
