@@ -87,7 +87,7 @@ class Copier(People):
         return ()
 
 
-class Earnings(NamedTuple):
+class PastRewards(NamedTuple):
     """What a person's own moves have earned in their earlier games.
 
     Attributes:
@@ -120,8 +120,8 @@ class LearningCopier(Copier):
     ambition: Chance
     name = "learning-copier"
 
-    def chances(self, memory: LastRound | Earnings | None, choice: Choice) -> Sequence[float]:
-        if not isinstance(memory, Earnings):
+    def chances(self, memory: LastRound | PastRewards | None, choice: Choice) -> Sequence[float]:
+        if not isinstance(memory, PastRewards):
             return super().chances(memory, choice)
         opening = super().chances(None, choice)
         total = sum(opening)
@@ -133,7 +133,7 @@ class LearningCopier(Copier):
             for action, weight, gain in zip(choice.actions, opening, gains, strict=True)
         ]
 
-    def learn(self, experience: Earnings | None, moves: Sequence[ObservedMove]) -> Earnings:
+    def learn(self, experience: PastRewards | None, moves: Sequence[ObservedMove]) -> PastRewards:
         actions = moves[0].game.human_actions
         earlier, best_move, best_reward = experience or ((0.0,) * len(actions), "", -math.inf)
         gains = list(earlier)
@@ -142,9 +142,9 @@ class LearningCopier(Copier):
                 gains[actions.index(move.human)] += move.reward
             if move.reward > best_reward:
                 best_move, best_reward = move.human, move.reward
-        return Earnings(tuple(gains), best_move, best_reward)
+        return PastRewards(tuple(gains), best_move, best_reward)
 
-    def recall(self, experience: Earnings, game: Game) -> Earnings:
+    def recall(self, experience: PastRewards, game: Game) -> PastRewards:
         return experience
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize
 
-from opaque_ros.people.built_in import Copier, Earnings, LearningCopier
+from opaque_ros.people.built_in import Copier, LearningCopier, PastRewards
 from opaque_ros.people.fitting.estimator import MAX_LOG_ODDS, PRIOR_COUNT, Estimator
 from opaque_ros.people.fitting.likelihood import DataWeights, PilotArrays
 from opaque_ros.people.model import People
@@ -62,12 +62,12 @@ class LearningCopierEstimator(CopierEstimator):
         # What is remembered does not depend on the parameters.
         memories = data.memories(LearningCopier({self.moves[0]: 1.0}, 0, 0, 0, 0))
         self._openings = [index for index, last in enumerate(data.last_rounds) if last is None]
-        newcomer = Earnings((0.0,) * len(self.moves), best_move="", best_reward=0.0)
+        newcomer = PastRewards((0.0,) * len(self.moves), best_move="", best_reward=0.0)
         rows = []
         for history, choice, action in (data.decisions[index] for index in self._openings):
-            earnings = memories[history] or newcomer
-            taken, gains = choice.actions.index(action), earnings.gains_of(choice)
-            best = earnings.best_move
+            past = memories[history] or newcomer
+            taken, gains = choice.actions.index(action), past.gains_of(choice)
+            best = past.best_move
             rows.append((taken, gains[taken], sum(gains), best in choice.actions, best == action))
         columns = np.array(rows, np.float64).reshape(-1, 5).T
         taken_column, self._gain, self._total_gain, self._has_best, self._is_best = columns

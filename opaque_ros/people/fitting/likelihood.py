@@ -45,21 +45,21 @@ class _Continuation(NamedTuple):
 
 
 class _GameStart(NamedTuple):
-    """The start of a game, for someone who has the career with this index."""
+    """The start of a game, for someone whose `_PastGames` have the index `past`."""
 
     game: Game
-    career: int
+    past: int
 
 
-class _Career(NamedTuple):
-    """The games that someone has played: an earlier career, and then a game with these moves."""
+class _PastGames(NamedTuple):
+    """The games that someone has played: those of the `parent`, and then one with these moves."""
 
     parent: int
     moves: tuple[ObservedMove, ...]
 
 
 _NEWCOMER = 0
-"""The index of the career with no games."""
+"""The index that stands for no past games."""
 
 _History: TypeAlias = _GameStart | _Continuation
 """A game's moves so far."""
@@ -116,12 +116,12 @@ class PilotArrays:
         self._history_indices: dict[Hashable, int] = {}
         self._probe_histories = []
         decisions: dict[HumanDecision, int] = {}
-        careers: dict[_Career, int] = {}
-        latest_careers: dict[tuple[str, str], int] = {}
+        past_games: dict[_PastGames, int] = {}
+        latest_by_player: dict[tuple[str, str], int] = {}
         move_decision, move_game = [], []
         for index, played in enumerate(pilot.games):
-            career = latest_careers.get((played.participant, played.task), _NEWCOMER)
-            histories = [self._index_history(_GameStart(played.game, career))]
+            past = latest_by_player.get((played.participant, played.task), _NEWCOMER)
+            histories = [self._index_history(_GameStart(played.game, past))]
             for choice, move in zip(played.choices, played.moves, strict=True):
                 if len(choice.actions) > 1:
                     decision = HumanDecision(histories[-1], choice, move.human)
@@ -130,9 +130,9 @@ class PilotArrays:
                 histories.append(self._index_history(_Continuation(histories[-1], move)))
             self._probe_histories += [histories[probe.moves_before] for probe in played.probes]
             if across_games:
-                career = careers.setdefault(_Career(career, played.moves), len(careers) + 1)
-                latest_careers[played.participant, played.task] = career
-        self._careers = list(careers)
+                past = past_games.setdefault(_PastGames(past, played.moves), len(past_games) + 1)
+                latest_by_player[played.participant, played.task] = past
+        self._past_games = list(past_games)
         self.decisions = list(decisions)
         self.move_decision = np.array(move_decision)
         self.move_game = np.array(move_game)
@@ -178,13 +178,13 @@ class PilotArrays:
     def memories(self, people: People) -> list[Memory]:
         """Return what a model remembers after each history."""
         experiences: list[Experience] = [None]
-        for parent, moves in self._careers:
+        for parent, moves in self._past_games:
             experiences.append(people.learn(experiences[parent], moves))
         memories: list[Memory] = []
         remember = functools.cache(people.remember)
         for history in self._histories:
             if isinstance(history, _GameStart):
-                memory = opening_memory(people, history.game, experiences[history.career])
+                memory = opening_memory(people, history.game, experiences[history.past])
             else:
                 memory = remember(memories[history.parent], history.move)
             memories.append(checked_memory(people, memory))
@@ -205,7 +205,7 @@ class PilotArrays:
 
     def _index_history(self, history: _History) -> int:
         # A game may be unhashable.
-        key = (id(history.game), history.career) if isinstance(history, _GameStart) else history
+        key = (id(history.game), history.past) if isinstance(history, _GameStart) else history
         if key not in self._history_indices:
             self._history_indices[key] = len(self._histories)
             self._histories.append(history)
