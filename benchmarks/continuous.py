@@ -105,10 +105,10 @@ def speed(folder: Path) -> Iterator[Result]:
 
 
 def beside_scipy(command: Cost) -> Iterator[Result]:
-    """Refine the peer's grid until it earns as much as we do, on average over a few games.
+    """Refine the peer's grid until it earns as much as we do.
 
     The shipped goal lies on most grids, which makes them unusually accurate. So it is reported
-    beside games with the far goal moved a little.
+    alone, and together with games whose far goal is moved a little.
     """
     games = [reach(30) for _ in range(1 + MOVED_GOALS)]
     for seed, game in enumerate(games[1:]):
@@ -117,21 +117,25 @@ def beside_scipy(command: Cost) -> Iterator[Result]:
 
     def in_words(shortfalls: list[float]) -> str:
         shipped, mean, worst = shortfalls[0], np.mean(shortfalls), max(shortfalls)
-        return f"short of 2 by {shipped:.4f} as shipped, {mean:.4f} on average, {worst:.4f} at most"
+        return f"short of 2 by {shipped:.5f} as shipped, {mean:.5f} on average, {worst:.5f} at most"
 
     ours = [2 - solve(game_from_plain(game, "reach")).verdicts.expected_reward for game in games]
     yield Result("what we earn", in_words(ours), str(ACCURACY), max(ours) <= ACCURACY)
+    peers = []
     for side in PEER_GRIDS:
         began = time.process_time()
         theirs = [2 - with_scipy(game, side) for game in games]
         seconds = (time.process_time() - began) / len(games)
-        ratio = seconds / command.cpu
+        peers.append((side, theirs, seconds / command.cpu))
         case = f"RegularGridInterpolator, {side}×{side}"
-        measured = f"{in_words(theirs)}; {seconds:.3g} s of CPU, {ratio:.1f}× our whole command"
-        if np.mean(theirs) <= np.mean(ours) or side == PEER_GRIDS[-1]:
-            yield Result(case, measured, "10× at our accuracy", ratio >= 10)
-            return
-        yield Result(case, measured)
+        yield Result(case, f"{in_words(theirs)}; {seconds:.3g} s of CPU")
+
+    for case, count in ("the shipped game alone", 1), ("all the games", len(games)):
+        as_good = [peer for peer in peers if np.mean(peer[1][:count]) <= np.mean(ours[:count])]
+        side, _, ratio = as_good[0] if as_good else peers[-1]
+        verb = "earns as much" if as_good else "still earns less"
+        measured = f"{side}×{side} {verb}, in {ratio:.1f}× our whole command's time"
+        yield Result(f"SciPy on {case}", measured, "10× at our accuracy", ratio >= 10)
 
 
 def accuracy(game_count: int) -> Iterator[Result]:
@@ -158,8 +162,9 @@ def accuracy(game_count: int) -> Iterator[Result]:
     yield Result(case, f"{min(gaps) + 0:.2g} to {max(gaps):.2g}", f"0 to {ACCURACY}", is_close)
     worst = max(reward_gaps)
     yield Result("expected rewards differ by", f"{worst:.2g}", str(ACCURACY), worst <= ACCURACY)
-    covered = sum(abs(gap) <= error for gap, error in zip(gaps, errors, strict=True))
-    yield Result("the error covers the gap in", str(covered), "all", covered == game_count)
+    largest_gaps = np.maximum(np.abs(gaps), np.round(reward_gaps, 9))
+    covered = int((largest_gaps <= errors).sum())
+    yield Result("the error covers both gaps in", str(covered), "all", covered == game_count)
     yield Result("the error is 0 in", f"{errors.count(0)}, and at most {max(errors)}")
 
 

@@ -17,4 +17,4 @@ types:
 guess: {reward: 1, sharpness: 8}
 human: {model: bayesian}
 # The solver refines its answer until its error is this small. A game earns up to 20.
-tolerance: 0.2
+tolerance: 0.4

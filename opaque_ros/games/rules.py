@@ -19,6 +19,7 @@ from opaque_ros.games.checks import (
 from opaque_ros.games.drawing.plane import Plane, draw_plane
 from opaque_ros.games.drawing.sketch import Locate, Sketch
 from opaque_ros.games.states import State
+from opaque_ros.games.user_code import check_signatures
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ class Rules(ABC):
     robot_types: tuple[RobotType, ...]
 
     def __post_init__(self) -> None:
+        check_signatures(type(self))
         if not isinstance(self.steps, numbers.Integral) or not 1 <= self.steps <= MAX_STEPS:
             raise InputError(
                 f"steps must be a whole number from 1 to {MAX_STEPS:,}, found {self.steps!r}"
@@ -162,6 +164,10 @@ class Rules(ABC):
     def type_actions(self) -> list[list[int]]:
         """Each type's actions in tie-breaking order, as indices of `robot_actions`."""
         return [list(map(self.robot_actions.index, robot.actions)) for robot in self.robot_types]
+
+    def shared_actions(self, type_indices: Iterable[int]) -> list[int]:
+        """The actions that all of these types can take, as ascending indices of `robot_actions`."""
+        return sorted(set.intersection(*(set(self.type_actions[index]) for index in type_indices)))
 
     @property
     def is_plain(self) -> bool:

@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import inspect
+import itertools
 import math
 import random
 import re
@@ -117,6 +119,23 @@ def reporting_user_errors(name: str | Path) -> Iterator[None]:
 def is_user_defined(definition: object) -> bool:
     """Whether a function, or an object's class, comes from outside this package."""
     return not definition.__module__.startswith(f"{__package__}.")
+
+
+def check_signatures(cls: type) -> None:
+    """Refuse a user's method that cannot take the arguments of the one that it replaces."""
+    for base in itertools.filterfalse(is_user_defined, cls.__mro__):
+        for name, original in vars(base).items():
+            method = inspect.getattr_static(cls, name)
+            are_functions = inspect.isfunction(method) and inspect.isfunction(original)
+            if not are_functions or name.startswith("_") or not is_user_defined(method):
+                continue
+            parameters = list(inspect.signature(original).parameters)
+            try:
+                inspect.signature(method, follow_wrapped=False).bind(*parameters)
+            except TypeError:
+                raise InputError(
+                    f"define `{name}` with these arguments: ({', '.join(parameters)})"
+                ) from None
 
 
 def check_deterministic(

@@ -96,7 +96,7 @@ def tie_ranges(policy: AnyPolicy, lengths: Sequence[int]) -> dict[int, RewardRan
     """
     try:
         if isinstance(policy, ContinuousPolicy):
-            earned = {steps: policy.played(steps).expected_reward for steps in lengths}
+            earned = {steps: policy.plan(steps).expected_reward for steps in lengths}
             ranges = {steps: RewardRange(reward, reward) for steps, reward in earned.items()}
         elif isinstance(policy, StochasticPolicy):
             ranges = stochastic_tie_ranges(policy, lengths)

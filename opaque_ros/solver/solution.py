@@ -126,7 +126,7 @@ class Solution:
 
     @property
     def error(self) -> float:
-        """A cautious estimate of how far the value is below the optimum. 0 if it is exact."""
+        """A cautious estimate of how far the value or the expected reward is below the exact."""
         return self._policy.error(self.game.steps)
 
     @cached_property

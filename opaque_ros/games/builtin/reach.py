@@ -145,7 +145,7 @@ class ReachGame(ContinuousGame):
         return self.guess is not None or type(self).rewards is not ReachGame.rewards
 
     @property
-    def most_reward(self) -> float:
+    def max_total_reward(self) -> float:
         if type(self) is not ReachGame:
             return math.inf  # A subclass may pay more.
         for_guesses = self.steps * self.guess.reward if self.guess else 0.0

@@ -17,7 +17,7 @@ from opaque_ros.games.continuous.visited import VisitedStates
 from opaque_ros.games.drawing.plane import Goal, Plane
 from opaque_ros.games.game import Game
 from opaque_ros.games.rules import is_overridden
-from opaque_ros.games.states import State
+from opaque_ros.games.states import State, format_state
 from opaque_ros.games.user_code import check_deterministic
 
 MAX_AXES = 4
@@ -26,6 +26,7 @@ MAX_MAGNITUDE = 1e15
 
 _STATE_DIGITS = 13
 """States are rounded to this many digits of the box, so that 0.1 + 0.2 lands on 0.3."""
+_INVERSION_ROUNDS = 8
 _PROBE_COUNT = 500
 _MAX_CACHED_STATES = 256
 _UNSUPPORTED_METHODS = ("human_can", "robot_can", "over", "likelihood")
@@ -74,6 +75,9 @@ class ContinuousGame(Game):
     human_actions: tuple[str, ...] = field(init=False)
 
     def __post_init__(self) -> None:
+        for name in ("box", "human_moves", "robot_moves", "goals"):
+            if not isinstance(mapping := getattr(self, name), Mapping):
+                raise InputError(f"`{name}` must be a dictionary by name, found {mapping!r}")
         object.__setattr__(self, "human_actions", tuple(self.human_moves))
         super().__post_init__()
         object.__setattr__(self, "box", _checked_box(self.box))
@@ -91,6 +95,8 @@ class ContinuousGame(Game):
                 raise InputError(f"the start has {name} = {number:g}, outside {low:g} to {high:g}")
         if check_number(self.tolerance, "the tolerance") <= 0:
             raise InputError(f"the tolerance must be above 0, found {self.tolerance:g}")
+        if self.max_total_reward != math.inf:
+            check_number(self.max_total_reward, "`max_total_reward`")
 
     def __init_subclass__(cls) -> None:
         for name, vectorised in _VECTORISED_METHODS.items():
@@ -125,7 +131,7 @@ class ContinuousGame(Game):
         return np.zeros(len(states))
 
     @property
-    def most_reward(self) -> float:
+    def max_total_reward(self) -> float:
         """A total that no play can exceed. Stating one can only make the solver's error smaller."""
         return math.inf
 
@@ -167,16 +173,46 @@ class ContinuousGame(Game):
         """Every joint move from each point, or only those with some `robot_actions`."""
         robot_actions = robot_actions or self.robot_actions
         states, human, robot = self.with_every_move(points, robot_actions)
-        arrivals = _checked(self.next_states(states, human, robot), states.shape, "next_states").T
-        low, high = np.array([self.corners.low, self.corners.high])[..., None]
-        decimals = _STATE_DIGITS - math.ceil(math.log10(np.abs([low, high]).max()))
-        arrivals = np.ascontiguousarray(arrivals).round(decimals).clip(low, high)
+        arrivals = np.ascontiguousarray(self.unclipped_arrivals(states, human, robot).T)
+        arrivals = self.clipped(arrivals.round(self._decimals))
 
         shape = -1, len(robot_actions), len(self.human_actions), points.shape[1]
         if not self.pays_each_step:
             return Moves(arrivals.reshape(shape), None)
         rewards = self._by_type("rewards", arrivals.T, human, robot)
         return Moves(arrivals.reshape(shape), rewards.reshape(shape))
+
+    def states_before(self, points: Numbers, robot_actions: Sequence[str]) -> Numbers:
+        """States from which a joint move with one of these actions leads to one of the points.
+
+        The dynamics are inverted by fixed-point iteration. That is exact at once if a move adds a
+        vector to the state, and may fail if the state has a strong effect on where it leads.
+        """
+        targets, human, robot = (rows.T for rows in self.with_every_move(points, robot_actions))
+        states = targets
+        for _ in range(_INVERSION_ROUNDS):
+            misses = targets - self.unclipped_arrivals(states.T, human.T, robot.T).T
+            if np.abs(misses).max() <= 10.0**-self._decimals:
+                break
+            states = states + misses
+            is_inside = (self.clipped(states) == states).all(axis=0)
+            states, targets, human, robot = (
+                vectors.compress(is_inside, axis=1) for vectors in (states, targets, human, robot)
+            )
+            if not states.size:
+                break
+        return states
+
+    def unclipped_arrivals(self, states: Numbers, human: Numbers, robot: Numbers) -> Numbers:
+        """`next_states`, which has a row for each move."""
+        human.flags.writeable = robot.flags.writeable = False  # They are used again.
+        answer = self.next_states(states.copy(order="K"), human, robot)
+        return _checked(answer, states.shape, "next_states", states)
+
+    def clipped(self, points: Numbers) -> Numbers:
+        """The nearest points in the box."""
+        low, high = np.expand_dims([self.corners.low, self.corners.high], axis=2)
+        return points.reshape(len(points), -1).clip(low, high).reshape(points.shape)
 
     def final_rewards_at(self, points: Numbers) -> Numbers:
         """`final_rewards` by [type, ...]."""
@@ -199,11 +235,12 @@ class ContinuousGame(Game):
         states = as_rows(points[:, None, None])
         return states, as_rows(human[:, None, :, None]), as_rows(robot[..., None, None])
 
-    def _by_type(self, method: str, *rows: Numbers) -> Numbers:
+    def _by_type(self, method: str, states: Numbers, *actions: Numbers) -> Numbers:
+        rows = states, *actions
         for array in rows:
             array.flags.writeable = False  # They are used again, for the next type.
         answers = (getattr(self, method)(*rows, robot_type) for robot_type in self.types)
-        return np.array([_checked(answer, rows[0].shape[:1], method) for answer in answers])
+        return np.array([_checked(answer, (len(states),), method, states) for answer in answers])
 
     # One move at a time. Where no type is named, a reward is the mean under the prior.
 
@@ -214,7 +251,7 @@ class ContinuousGame(Game):
         by_type = [0.0] * len(self.types) if rewards is None else rewards[move].tolist()
         return tuple((arrivals[move] + 0.0).tolist()), by_type  # Adding 0.0 turns -0.0 to 0.0.
 
-    def ending(self, state: State) -> Sequence[float]:
+    def final_reward_by_type(self, state: State) -> Sequence[float]:
         """The final reward in a state, with each type."""
         return list(self.final_rewards_at(np.array(state, float)).tolist())
 
@@ -225,10 +262,10 @@ class ContinuousGame(Game):
         return self._mean(self.step(state, human, robot)[1])
 
     def final_reward(self, state: State) -> float:
-        return self._mean(self.ending(state))
+        return self._mean(self.final_reward_by_type(state))
 
     def final_reward_of(self, state: State, robot_type: str) -> float:
-        return self.ending(state)[self.type_index(robot_type)]
+        return self.final_reward_by_type(state)[self.type_index(robot_type)]
 
     def move_outcomes(
         self, state: State, human: str, robot: str, robot_type: str
@@ -276,9 +313,15 @@ class ContinuousGame(Game):
 
         def play(state: State) -> object:
             arrivals, rewards = self.moves_from(np.transpose([state]))
-            return arrivals.tolist(), np.asarray(rewards).tolist(), self.ending(state)
+            return arrivals.tolist(), np.asarray(rewards).tolist(), self.final_reward_by_type(state)
 
         check_deterministic(self, play, [self.start], calls_per_state=1, repeats=1)
+
+    @cached_property
+    def _decimals(self) -> int:
+        """To which states are rounded."""
+        largest = np.abs([self.corners.low, self.corners.high]).max()
+        return _STATE_DIGITS - math.ceil(math.log10(largest))
 
     @cached_property
     def _moves_from_state(self) -> Callable[[State], Moves]:
@@ -317,6 +360,8 @@ def _checked_box(box: Mapping[str, tuple[float, float]]) -> dict[str, tuple[floa
 def _check_moves(moves: Mapping[str, tuple[float, ...]], player: str) -> None:
     vectors = [_as_numbers(move, f"the {player} move {name!r}") for name, move in moves.items()]
     lengths = sorted(set(map(len, vectors)))
+    if 0 in lengths:
+        raise InputError(f"each of the {player}'s moves needs at least one number")
     if len(lengths) > 1:
         raise InputError(f"the {player}'s moves must be equally long, found lengths {lengths}")
 
@@ -327,15 +372,21 @@ def _as_numbers(vector: object, what: str) -> tuple[float, ...]:
     return tuple(check_number(number, what, MAX_MAGNITUDE) for number in vector)
 
 
-def _checked(answer: object, shape: tuple[int, ...], method: str) -> Numbers:
-    """What a vectorised method returned, as floats."""
-    array = np.asarray(answer)
+def _checked(answer: object, shape: tuple[int, ...], method: str, states: Numbers) -> Numbers:
+    """What a vectorised method returned for these `states`, as floats."""
+    try:
+        array = np.asarray(answer)
+    except ValueError:
+        array = np.asarray(answer, object)  # Its rows are not equally long.
     if array.shape != shape or array.dtype.kind not in "biuf":
         found = f"the shape {array.shape}" if array.shape else repr(answer)
         raise InputError(
             f"`{method}` must return numbers with a row for each row that it is given, "
             f"here of shape {shape}, but returned {found}"
         )
-    for extreme in (array.min(), array.max()):
-        check_number(float(extreme), f"each number from `{method}`", MAX_MAGNITUDE)
-    return array.astype(float, copy=False)
+    array = array.astype(float, copy=False)
+    if not -MAX_MAGNITUDE <= array.min() <= array.max() <= MAX_MAGNITUDE:
+        first = tuple(np.argwhere(~(np.abs(array) <= MAX_MAGNITUDE))[0])
+        state = format_state(tuple(states[first[0]].tolist()))
+        check_number(float(array[first]), f"`{method}` in the state {state}", MAX_MAGNITUDE)
+    return array

@@ -3,7 +3,9 @@
 Arrays of points are indexed [axis, ...], so that every operation runs along memory.
 """
 
+import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -40,6 +42,11 @@ class Grid:
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def spacing(self) -> Numbers:
+        """The distance between neighbouring points, along each axis."""
+        return np.asarray(np.subtract(self.high, self.low) / np.subtract(self.shape, 1))
 
     @cached_property
     def points(self) -> Numbers:
@@ -78,6 +85,24 @@ class Grid:
         result *= cells.fractions[axis]
         result += lower
         return result
+
+    def weights(self, point: Sequence[float]) -> dict[int, float]:
+        """The flat index of each corner of one point's cell, with its weight in interpolation."""
+        corner, fractions = self.locate(np.array(point, float)[:, None], float)
+        weights = {}
+        for sides in itertools.product((0, 1), repeat=len(self.shape)):
+            index = corner.item() + int(np.ravel_multi_index(sides, self.shape))
+            weights[index] = float(np.where(sides, fractions.T, 1 - fractions.T).prod())
+        return weights
+
+    def local_maxima(self, values: Numbers) -> NDArray[np.intp]:
+        """The points at which the flat `values` peak along every axis. A plateau counts once."""
+        on_grid = values.reshape(self.shape)
+        is_maximum = on_grid > on_grid.min()
+        for axis in range(on_grid.ndim):
+            is_maximum &= np.diff(on_grid, axis=axis, prepend=-np.inf) > 0
+            is_maximum &= np.diff(on_grid, axis=axis, append=-np.inf) <= 0
+        return np.flatnonzero(is_maximum)
 
     def interpolation_error(self, values: Numbers) -> float:
         """About the most by which interpolating `values`, by [function, point], can be wrong.

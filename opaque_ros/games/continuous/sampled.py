@@ -15,6 +15,13 @@ import numpy as np
 from opaque_ros.errors import InputError
 from opaque_ros.games.continuous.game import ContinuousGame
 from opaque_ros.games.continuous.grid import Cells, Grid, Numbers
+from opaque_ros.games.drawing.listed import (
+    ListedDrawings,
+    drawing_deviation,
+    drawing_grid,
+    list_drawings,
+)
+from opaque_ros.games.drawing.sketch import Locate, Point, Sketch
 from opaque_ros.games.states import State
 
 MAX_PACKED_NUMBERS = 50_000_000
@@ -22,6 +29,11 @@ _NUMBERS_PER_FUNCTION = 500_000
 _MAX_POINTS_PER_AXIS = 2001
 _ROUNDING_ERROR = 1e-11
 _GREATEST_CODE = 2**16 - 1
+_DRAWINGS_COMPARED = 25
+_MAX_DRAWING_DEVIATION = 2.0
+"""In pixels."""
+
+_LOGGER = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -168,7 +180,7 @@ class GameSamples:
 
         def change(points: Numbers) -> Numbers:
             states, human, robot = game.with_every_move(points, game.robot_actions)
-            changes = game.next_states(states.copy(), human, robot) - states
+            changes = game.unclipped_arrivals(states, human, robot) - states
             return np.asarray(changes.T.reshape(len(points), *actions, -1))
 
         def reward(points: Numbers) -> Numbers:
@@ -179,7 +191,9 @@ class GameSamples:
         exact = []
         for move in dict.fromkeys(moves):
             arrival, rewards = game.step(*move)
-            exact.append(ExactMove(*move, arrival, tuple(rewards), tuple(game.ending(arrival))))
+            exact.append(
+                ExactMove(*move, arrival, tuple(rewards), tuple(game.final_reward_by_type(arrival)))
+            )
         return cls(
             change=Samples.of(change, game),
             final_reward=Samples.of(lambda at: game.final_rewards_at(at)[:, None, None], game),
@@ -191,9 +205,14 @@ class GameSamples:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SampledGame(ContinuousGame):
-    """A continuous game that interpolates its moves and rewards from `samples`."""
+    """A continuous game that interpolates its moves and rewards from `samples`.
+
+    Attributes:
+        drawings: those of the game's own `draw`, if it has one.
+    """
 
     samples: GameSamples
+    drawings: ListedDrawings | None = None
 
     @classmethod
     def of(cls, game: ContinuousGame, moves: Iterable[tuple[State, str, str]]) -> "SampledGame":
@@ -202,18 +221,31 @@ class SampledGame(ContinuousGame):
         fields = {name: getattr(game, name) for name in names}
         for name in ("human_moves", "robot_moves", "goals"):
             fields[name] = {key: tuple(map(float, move)) for key, move in fields[name].items()}
-        samples = GameSamples.of(game, moves)
+        drawings = list_drawings(game)
+        if drawings and not drawings.states:
+            drawings = None  # The game's fields give its plane.
+        sampled = cls(**fields, samples=GameSamples.of(game, moves), drawings=drawings)
+        sampled._warn_of_deviations(game)
+        return sampled
+
+    def _warn_of_deviations(self, original: ContinuousGame) -> None:
         deviations = [
             f"{part.deviation:g} in `{what}`"
-            for what, part in samples.parts.items()
+            for what, part in self.samples.parts.items()
             if part.deviation
         ]
         if deviations:
-            logging.getLogger(__name__).warning(
+            _LOGGER.warning(
                 "a table holds samples of a continuous game, not its code; away from the rational "
                 f"play they differ from it by up to {', '.join(deviations)}"
             )
-        return cls(**fields, samples=samples)
+        states = list(map(tuple, self.probes.T[:_DRAWINGS_COMPARED].tolist()))
+        if self.drawings and drawing_deviation(self, original, states) > _MAX_DRAWING_DEVIATION:
+            _LOGGER.warning(
+                "a table interpolates a continuous game's drawings, and these come out visibly "
+                "different; look at them in `opaque study preview`, or draw the same shapes in "
+                "every state and move them in proportion to it"
+            )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -227,6 +259,22 @@ class SampledGame(ContinuousGame):
             lengths = list(map(len, (move.state, move.next, move.reward, move.final_reward)))
             if lengths != [axes, axes, types, types]:
                 raise InputError(f"samples.exact: {move} does not fit the axes and the types")
+        if self.drawings and len(self.drawings.states) != drawing_grid(self).size:
+            raise InputError(f"drawings.states: expected {drawing_grid(self).size} drawings")
+
+    def draw(self, sketch: Sketch, state: State) -> Locate | None:
+        if self.drawings is None:
+            return super().draw(sketch, state)
+        grid = drawing_grid(self)
+        self.drawings.draw(sketch, grid.weights(state))
+        pixels = [drawing.pixel for drawing in self.drawings.states if drawing.pixel]
+
+        def locate(point: Sequence[float]) -> Point:
+            weights = grid.weights([*point, *state[len(point) :]])
+            x, y = np.dot(list(weights.values()), [pixels[index] for index in weights])
+            return x, y
+
+        return locate if len(pixels) == grid.size else None
 
     def next_states(self, states: Numbers, human: Numbers, robot: Numbers) -> Numbers:
         change = self.samples.change.at(self.corners, states.T, *self._indices(robot, human))
@@ -256,15 +304,15 @@ class SampledGame(ContinuousGame):
         move = self._exact_moves.get((state, human, robot))
         return (move.next, move.reward) if move else super().step(state, human, robot)
 
-    def ending(self, state: State) -> Sequence[float]:
-        return self._exact_endings.get(state) or super().ending(state)
+    def final_reward_by_type(self, state: State) -> Sequence[float]:
+        return self._exact_final_rewards.get(state) or super().final_reward_by_type(state)
 
     @cached_property
     def _exact_moves(self) -> dict[tuple[State, str, str], ExactMove]:
         return {(move.state, move.human, move.robot): move for move in self.samples.exact}
 
     @cached_property
-    def _exact_endings(self) -> dict[State, Sequence[float]]:
+    def _exact_final_rewards(self) -> dict[State, Sequence[float]]:
         return {move.next: move.final_reward for move in self.samples.exact}
 
     def _indices(self, robot: Numbers, human: Numbers) -> list[Numbers]:

@@ -52,7 +52,7 @@ _LEGEND_ROW_HEIGHT = 31
 _LEGEND_SWATCH_SIZE = 28
 _LEGEND_FONT_SIZE = 12
 
-
+_ARROW = "arrow"
 _SVG_NAME = re.compile(r"[A-Za-z][A-Za-z0-9:-]*")
 _RUNS_CODE = re.compile(r"(.*:)?(script|foreignobject|on\w+)", re.IGNORECASE)
 
@@ -90,13 +90,15 @@ ENGLISH = Wording()
 
 
 class Shape(NamedTuple):
-    """An SVG element."""
+    """An SVG element or an `arrow`, which is kept as its ends so that it interpolates well."""
 
     tag: str
     text: str
     attributes: tuple[tuple[str, str], ...]
 
     def markup(self) -> str:
+        if self.tag == _ARROW:
+            return _arrow_markup(dict(self.attributes))
         opening = self.tag + "".join(f' {key}="{escape(value)}"' for key, value in self.attributes)
         return f"<{opening}>{escape(self.text)}</{self.tag}>" if self.text else f"<{opening}/>"
 
@@ -197,14 +199,7 @@ class Sketch:
         self, x: float, y: float, to_x: float, to_y: float, fill: str = ACTION_COLOUR
     ) -> None:
         """Draw a move as an arrow, or as a ring if it goes nowhere."""
-        length = math.hypot(to_x - x, to_y - y)
-        if length < 1:
-            self.shape("circle", cx=x, cy=y, r=14, fill="none", stroke=fill, stroke_width=4)
-            return
-        shaft = length - min(_ARROWHEAD_LENGTH, 0.6 * length)
-        outline = f"M0 -3H{shaft:.1f}V-8L{length:.1f} 0L{shaft:.1f} 8V3H0Z"
-        degrees = math.degrees(math.atan2(to_y - y, to_x - x))
-        self.shape("path", d=outline, fill=fill, stroke=TEXT_COLOUR, transform=_pose(x, y, degrees))
+        self.shape(_ARROW, x1=x, y1=y, x2=to_x, y2=to_y, fill=fill)
 
     def car(
         self, x: float, y: float, length: float, fill: str = ROBOT_COLOUR, heading: float = 0
@@ -285,6 +280,23 @@ def png_uri(pixels: NDArray[np.uint8]) -> str:
     file = io.BytesIO()
     imsave(file, np.ascontiguousarray(pixels), format="png")
     return _data_uri("png", file.getvalue())
+
+
+def _arrow_markup(arrow: Mapping[str, str]) -> str:
+    try:
+        x, y, to_x, to_y = (float(arrow[key]) for key in ("x1", "y1", "x2", "y2"))
+        fill = arrow["fill"]
+    except (KeyError, ValueError):
+        raise InputError("an arrow needs the numbers x1, y1, x2 and y2, and a fill") from None
+    sketch, length = Sketch(), math.hypot(to_x - x, to_y - y)
+    if length < 1:
+        sketch.shape("circle", cx=x, cy=y, r=14, fill="none", stroke=fill, stroke_width=4)
+    else:
+        shaft = length - min(_ARROWHEAD_LENGTH, 0.6 * length)
+        outline = f"M0 -3H{shaft:.1f}V-8L{length:.1f} 0L{shaft:.1f} 8V3H0Z"
+        pose = _pose(x, y, math.degrees(math.atan2(to_y - y, to_x - x)))
+        sketch.shape("path", d=outline, fill=fill, stroke=TEXT_COLOUR, transform=pose)
+    return sketch.shapes[0].markup()
 
 
 def _data_uri(image_format: str, content: bytes) -> str:

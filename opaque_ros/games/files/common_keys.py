@@ -8,9 +8,7 @@ from typing import Any
 from opaque_ros.errors import InputError
 from opaque_ros.games.builtin.grid import GridGame
 from opaque_ros.games.continuous.game import ContinuousGame
-from opaque_ros.games.files.listed_games import (
-    ListedLearner,
-)
+from opaque_ros.games.files.listed_games import ListedLearner
 from opaque_ros.games.game import Game, Transparency
 from opaque_ros.games.human_models import Human, HumanModel
 from opaque_ros.games.rules import RobotType

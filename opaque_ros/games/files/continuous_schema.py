@@ -8,6 +8,7 @@ from opaque_ros.errors import InputError
 from opaque_ros.games.builtin.reach import Guess, ReachGame, ReachGoal, heading_name, heading_names
 from opaque_ros.games.continuous.game import ContinuousGame
 from opaque_ros.games.continuous.sampled import GameSamples, SampledGame
+from opaque_ros.games.drawing.listed import ListedDrawings
 from opaque_ros.games.files.common_keys import GameSchema, TypeWithMoves, move_keys, robot_types_of
 from opaque_ros.games.game import Game
 from opaque_ros.games.rules import RobotType
@@ -103,6 +104,7 @@ class SampledSchema(_ContinuousSchema):
     types: Mapping[str, TypeWithMoves]
     goals: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     samples: GameSamples
+    drawings: ListedDrawings | None = None
 
     @classmethod
     def of(cls, game: SampledGame, common: Mapping[str, Any]) -> "SampledSchema":
@@ -113,6 +115,7 @@ class SampledSchema(_ContinuousSchema):
             **move_keys(game),
             goals=game.goals,
             samples=game.samples,
+            drawings=game.drawings,
         )
 
     def build(self) -> Game:
@@ -123,4 +126,5 @@ class SampledSchema(_ContinuousSchema):
             robot_moves=self.robot_moves,
             goals=self.goals,
             samples=self.samples,
+            drawings=self.drawings,
         )

@@ -162,7 +162,7 @@ class _LookUpGame(Game):
     def draw(self, sketch: Sketch, state: State) -> Locate | None:
         if not (self.drawings and self.drawings.states):
             return super().draw(sketch, state)
-        self.drawings.draw(sketch, self.drawings.states[self._indices[state]])
+        self.drawings.draw(sketch, {self._indices[state]: 1.0})
         return None
 
     @cached_property

@@ -20,7 +20,7 @@ from opaque_ros.games.human_models import Bayesian, Human
 from opaque_ros.solver import limits
 from opaque_ros.solver.continuous.bellman import Constraint
 from opaque_ros.solver.continuous.policy import ContinuousPolicy, policy_on
-from opaque_ros.solver.continuous.values import GridSpace, backed_up
+from opaque_ros.solver.continuous.values import back_up_grid
 from opaque_ros.solver.core.arrays import Floats
 from opaque_ros.solver.core.policy import AnyPolicy, SolvedPolicy
 from opaque_ros.solver.core.ties import reward_difference
@@ -44,20 +44,20 @@ class Uncertain(Exception):
         self.value = value
 
 
-class Estimate(float):
+class ApproximateReward(float):
     """A reward that is approximate. It, or its cost, may be wrong by up to `error`."""
 
     error: float
 
-    def __new__(cls, value: float, error: float = 0.0) -> "Estimate":
+    def __new__(cls, value: float, error: float = 0.0) -> "ApproximateReward":
         estimate = super().__new__(cls, round_reward(value))
         estimate.error = error
         return estimate
 
 
 def error_of(value: float | None) -> float:
-    """A point's error, which is 0 unless it is an `Estimate`."""
-    return value.error if isinstance(value, Estimate) else 0.0
+    """A point's error, which is 0 unless it is an `ApproximateReward`."""
+    return value.error if isinstance(value, ApproximateReward) else 0.0
 
 
 class Curves(ABC):
@@ -246,7 +246,7 @@ class ExactCurves(Curves):
 
 
 class ApproximateCurves(Curves):
-    """For a continuous game. Each point is an `Estimate`, and some policy really earns it.
+    """For a continuous game. Each point is earned by some policy, and has an error.
 
     Args:
         policy: the Eq. 4 policy for a Bayesian human.
@@ -258,22 +258,27 @@ class ApproximateCurves(Curves):
         self._flat = policy.game.tolerance * _FLAT_SHARE_OF_TOLERANCE
 
     def ceiling(self, steps: int) -> float:
-        return Estimate(self._policy.played(steps).value, self._policy.error(steps))
+        return ApproximateReward(self._policy.plan(steps).value, self._policy.error(steps))
 
     def hidden_while_useful(self, steps: int) -> float:
         """Without acting apart on the last move alone, which is a point of `hidden_for`."""
         error = 2 * self._policy.values.typical_error(steps) + self._policy.error(steps)
-        return Estimate(min(self._hidden_while_useful[steps], self.ceiling(steps)), error)
+        return ApproximateReward(min(self._hidden_while_useful[steps], self.ceiling(steps)), error)
 
     def whole_curve(self, *, hides: bool) -> Curve | None:
-        """A policy that meets a constraint meets any looser one, which evens out the noise."""
+        """A policy that meets a constraint meets any looser one, so the curve is made monotone."""
         curve = super().whole_curve(hides=hides)
         if curve is None:
             return None
         loosening = slice(None, None, -1 if hides else 1)
         values = [-math.inf if value is None else value for value in curve[loosening]]
         best = list(itertools.accumulate(values, max))[loosening]
-        return tuple(None if value == -math.inf else value for value in best)
+        # Each point keeps its own error, since a tighter one's says nothing of how high it may be.
+        ceiling_error = self._policy.error(self._steps)
+        return tuple(
+            None if point is None else ApproximateReward(value, max(error_of(point), ceiling_error))
+            for point, value in zip(curve, best, strict=True)
+        )
 
     def constrain(self, timing: Timing) -> AnyPolicy:
         return policy_on(self._policy.graph, None, Constraint.of(timing, self._steps))
@@ -284,18 +289,18 @@ class ApproximateCurves(Curves):
             return None
         ceiling = self.ceiling(steps)
         if not moves or len(policy.counted_types) == 1:
-            return Estimate(ceiling)
+            return ApproximateReward(ceiling)
         if self._is_met_already(hides, moves, steps):
-            return Estimate(ceiling, self._policy.error(steps))
-        play = policy.played(steps)
-        return Estimate(min(play.value, ceiling), max(play.error, self._policy.error(steps)))
+            return ApproximateReward(ceiling, self._policy.error(steps))
+        error = max(policy.error(steps), error_of(ceiling))
+        return ApproximateReward(min(policy.plan(steps).value, ceiling), error)
 
     def _constrained(self, hides: bool, moves: int, steps: int) -> ContinuousPolicy:
         return policy_on(self._policy.graph, None, Constraint(hides, steps - moves))
 
     def _is_met_already(self, hides: bool, moves: int, steps: int) -> bool:
         """Whether the best play meets the constraint anyway."""
-        reached = {beliefs[moves] for beliefs in self._policy.played(steps).beliefs}
+        reached = {beliefs[moves] for beliefs in self._policy.plan(steps).beliefs}
         return len(reached) == (1 if hides else len(self._policy.counted_types))
 
     def _are_equal(self, first: float | None, second: float | None) -> bool:
@@ -320,12 +325,12 @@ class ApproximateCurves(Curves):
         backups = [bellman.backup(1, belief) for belief in range(len(space.beliefs))]
         start = space.grid.locate(np.array(space.game.start)[:, None])
         once_split = None
-        while_pooled = backed_up(space, [hiding], None)
+        while_pooled = back_up_grid(space, [hiding], None)
         by_length = [-math.inf, -math.inf]
         for _ in range(1, self._steps):
-            once_split = backed_up(space, backups, once_split, worst_human=True)
-            keep_pooling = backed_up(space, [hiding], while_pooled)
-            while_pooled = np.maximum(keep_pooling, backed_up(space, backups[:1], once_split))
+            once_split = back_up_grid(space, backups, once_split, worst_human=True)
+            keep_pooling = back_up_grid(space, [hiding], while_pooled)
+            while_pooled = np.maximum(keep_pooling, back_up_grid(space, backups[:1], once_split))
             by_length.append(float(space.grid.interpolate(while_pooled[0], start)[0]))
         return by_length
 
@@ -358,9 +363,7 @@ def solve_with_timing(game: Game, timing: Timing) -> AnyPolicy:
 def _curves(policy: AnyPolicy) -> Curves:
     if not isinstance(policy, ContinuousPolicy):
         return ExactCurves(policy)
-    if policy.is_bayesian:
-        return ApproximateCurves(policy_on(policy.graph))
-    return ApproximateCurves(policy_on(GridSpace(policy.game.replace(human=Human()))))
+    return ApproximateCurves(policy_on(policy.graph.bayesian))
 
 
 def _check_can_hide(curves: Curves, timing: Timing, steps: int) -> None:

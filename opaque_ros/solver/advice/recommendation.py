@@ -14,7 +14,7 @@ from typing import NamedTuple
 from opaque_ros.errors import TooLarge
 from opaque_ros.games.builtin.tower import TowerGame
 from opaque_ros.games.game import Bonus, ChanceGame, Game
-from opaque_ros.solver.advice.curves import Curves, Estimate, Uncertain, error_of
+from opaque_ros.solver.advice.curves import ApproximateReward, Curves, Uncertain, error_of
 from opaque_ros.solver.core.graph import StateGraph, StateSpace
 from opaque_ros.solver.core.policy import AnyPolicy, Baseline, RewardRange, SolvedPolicy
 from opaque_ros.solver.methods import is_deterministic, solve_graph, tie_ranges
@@ -163,7 +163,7 @@ def with_deadline(advice: Advice, curves: Curves | None) -> Advice:
     if_waiting = curves.hidden_for(move, steps)
     cost = curves.cost(if_waiting, steps)
     if error_of(if_waiting):
-        cost = Estimate(cost, error_of(if_waiting))
+        cost = ApproximateReward(cost, error_of(if_waiting))
     is_exact = not error_of(curves.hidden_for(free_moves, steps))
     return replace(advice, deadline=Deadline(move, cost), deadline_is_exact=is_exact)
 
@@ -279,7 +279,7 @@ def _try_baselines(
 
     def is_enough(reward: float, steps: int) -> bool:
         hidden = hidden_rewards[steps]
-        if isinstance(hidden, Estimate) and reward > hidden + hidden.error:
+        if isinstance(hidden, ApproximateReward) and reward > hidden + hidden.error:
             return True
         return not curves.cost(reward, steps)
 

@@ -41,7 +41,7 @@ class TradeOff:
         recommendation: the advice. Unlike these policies, it does not depend on tie-breaking.
         most_bits: the prior's entropy, which is what a policy reveals if it tells all types apart.
         noise: the rounding error in a reward where gains and losses cancel.
-        error: how far the Eq. 4 policy's value may be below the optimum.
+        error: how far the Eq. 4 policy's value or expected reward may be below the exact one.
     """
 
     optimal: Performance

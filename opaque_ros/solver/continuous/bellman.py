@@ -124,6 +124,11 @@ class Bellman:
         self._weight = baseline.weight if baseline else 0.0
         self._backup = functools.cache(self._build_backup)
 
+    @property
+    def value_is_reward(self) -> bool:
+        """Whether Eq. 4 is what the team expects to earn."""
+        return self.beliefs.is_bayesian and self._bonus is None
+
     def belief_count(self, steps_left: int) -> int:
         """How many beliefs need a value. While the types hide, only the prior does."""
         is_hiding = self.constraint and self.constraint.hides and self._moves_left(steps_left)
@@ -200,7 +205,7 @@ class Bellman:
         beliefs = self.beliefs
         probabilities = enumerate(beliefs.beliefs[belief].probabilities)
         shares = np.array([share if index in types else 0.0 for index, share in probabilities])
-        actions = sorted(set.intersection(*(set(self.game.type_actions[index]) for index in types)))
+        actions = self.game.shared_actions(types)
         next_beliefs = [beliefs.after(belief, action, types) for action in actions]
 
         def bonus(action: int, next_belief: int) -> float:

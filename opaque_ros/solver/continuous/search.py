@@ -1,8 +1,8 @@
-"""Solves Eq. 4 on the game's true states, leaving out the moves that the grid shows to be poor.
+"""A beam search of the game's true states, which leaves out moves that the grid shows to be poor.
 
 A move's *regret* is how much the grid expects the team to lose by playing up to it and through it.
-Going forwards, a move is left out if its regret is more than the grid's error could explain, or if
-the step already has enough states with less. Going backwards, each move that was left out counts
+A move is left out if its regret is more than the grid's error could explain, or if the step already
+has enough states with less. Eq. 4 is then backed up twice, and each move that was left out counts
 first for less than the grid's estimate and then for more. That bounds the optimum from both sides.
 If the two bounds meet, the answer is exact.
 """
@@ -17,7 +17,7 @@ from opaque_ros.games.continuous.grid import Numbers
 from opaque_ros.games.states import State
 from opaque_ros.solver.continuous.backups import Branch, BranchBackup
 from opaque_ros.solver.continuous.values import MOVES_PER_BLOCK, GridValues, Successors
-from opaque_ros.solver.core.arrays import Indices, split_into_blocks
+from opaque_ros.solver.core.arrays import Indices, least, split_into_blocks
 from opaque_ros.solver.situations import Decision
 
 _SAME_POINT = 1e-10
@@ -29,6 +29,14 @@ _LEFT_OUT = -1
 _MAX_EXPONENT = 20
 
 
+class Node(NamedTuple):
+    """An augmented state with some `steps_left`. The `belief` is an index."""
+
+    steps_left: int
+    state: State
+    belief: int
+
+
 @dataclass
 class _Block:
     """Some states of one step that share a belief. The lists have an array for each branch.
@@ -36,7 +44,7 @@ class _Block:
     Attributes:
         nodes: where they are among the step's states.
         terms: the grid's estimates, which at the last move are exact.
-        paid: the part of each term that the move itself earns.
+        immediate: the part of each term that the move itself earns.
         children: where each move's next state is among the next step's, or `_LEFT_OUT`.
     """
 
@@ -45,7 +53,7 @@ class _Block:
     nodes: slice
     points: Numbers
     terms: list[Numbers]
-    paid: list[Numbers | None] = field(default_factory=list)
+    immediate: list[Numbers | None] = field(default_factory=list)
     children: list[Numbers] = field(default_factory=list)
 
 
@@ -57,11 +65,11 @@ class _Nodes(NamedTuple):
     regrets: Numbers
 
 
-class Search:
-    """The search from one state and belief, keeping at most `width` states for each step.
+class BeamSearch:
+    """The search from one `root`, keeping at most `width` states for each step.
 
     Attributes:
-        estimate: the grid's value of the first state, looking one move ahead.
+        estimate: the grid's value of the root, looking one move ahead.
         value: that of the best play found.
         lower, upper: the bounds on its true value.
         node_count: how many states were searched.
@@ -69,9 +77,9 @@ class Search:
         width_needed: about how wide a search would have had room, if the states kept multiplying.
     """
 
-    def __init__(
-        self, values: GridValues, steps: int, state: State, belief: int, width: int
-    ) -> None:
+    def __init__(self, values: GridValues, root: Node, width: int) -> None:
+        self.root = root
+        steps, state, belief = root
         self._values = values
         self._bellman = values.bellman
         self._space = values.space
@@ -92,33 +100,39 @@ class Search:
 
         # Moves are chosen by the lower bound, which favours play that was searched to its end. A
         # long game has none unless the human is Bayesian, since Eq. 4 branches at every move.
-        self._caution, self._chosen = -1, self._lower
+        self._margins_added, self._chosen = -1, self._lower
         if not self._bellman.beliefs.is_bayesian:
             unbiased = self._back_up(0)
             if unbiased[steps][0] - self._lower[steps][0] > values.typical_error(steps - 1):
-                self._caution, self._chosen = 0, unbiased
+                self._margins_added, self._chosen = 0, unbiased
 
-        (root,) = self._blocks[steps]
+        (first,) = self._blocks[steps]
         self.node_count = sum(map(len, self._lower))
-        self.estimate = float(root.backup.value(root.terms)[0])
+        self.estimate = float(first.backup.value(first.terms)[0])
         self.value = float(self._chosen[steps][0])
         self.lower = float(self._lower[steps][0])
         self.upper = float(self._upper[steps][0])
 
-    def decide(
-        self, steps_left: int, state: State, belief: int, tolerance: float
-    ) -> Decision | None:
-        """Eq. 5, or None if the search left this state out."""
-        block, node = self._find(steps_left, state, belief)
-        if block is None:
-            return None
-        terms = self._terms(steps_left, block, self._chosen, self._caution, slice(node, node + 1))
-        return self._bellman.decide(steps_left, belief, terms, tolerance)
+    def decide(self, node: Node, tolerance: float) -> Decision:
+        """Eq. 5 at a node that was searched."""
+        block, index = self._find(node)
+        assert block
+        span = slice(index, index + 1)
+        terms = self._terms(node.steps_left, block, self._chosen, self._margins_added, span)
+        return self._bellman.decide(node.steps_left, node.belief, terms, tolerance)
 
-    def value_at(self, steps_left: int, state: State, belief: int) -> float:
-        """A state's `value`. Minus infinity if the search left it out."""
-        block, node = self._find(steps_left, state, belief)
-        return float(self._chosen[steps_left][block.nodes][node]) if block else -np.inf
+    def value_at(self, node: Node) -> float:
+        """A node's `value`. Minus infinity if the search left it out."""
+        block, index = self._find(node)
+        return float(self._chosen[node.steps_left][block.nodes][index]) if block else -np.inf
+
+    def gap_at(self, node: Node) -> float:
+        """How far apart the bounds on a node's value are. Infinity if the search left it out."""
+        block, index = self._find(node)
+        if block is None:
+            return np.inf
+        upper, lower = (bound[node.steps_left][block.nodes] for bound in (self._upper, self._lower))
+        return float(upper[index] - lower[index])
 
     def final_beliefs(self, type_index: int, tolerance: float) -> set[int]:
         """The beliefs that a type can end at, under any policy that may be optimal."""
@@ -135,7 +149,9 @@ class Search:
             next_reached = np.zeros(len(self._lower[steps_left - 1]), bool)
             for block in self._blocks[steps_left]:
                 nodes = np.flatnonzero(reached[block.nodes])
-                for branch, rows, children in self._contenders(steps_left, block, nodes, tolerance):
+                for branch, rows, children in self._candidate_moves(
+                    steps_left, block, nodes, tolerance
+                ):
                     if type_index in branch.types:
                         is_searched = children != _LEFT_OUT
                         next_reached[children[is_searched]] = True
@@ -143,8 +159,9 @@ class Search:
             reached = next_reached
         return unsearched
 
-    def _find(self, steps_left: int, state: State, belief: int) -> tuple[_Block | None, int]:
-        """A state's block and its place there."""
+    def _find(self, node: Node) -> tuple[_Block | None, int]:
+        """A node's block, and its index there."""
+        steps_left, state, belief = node
         for block in self._blocks[steps_left]:
             if block.belief == belief:
                 offsets = np.abs(block.points - np.array(state)[:, None])
@@ -153,22 +170,22 @@ class Search:
                     return block, int(is_same.argmax())
         return None, 0
 
-    def _contenders(
+    def _candidate_moves(
         self, steps_left: int, block: _Block, nodes: Indices, tolerance: float
     ) -> Iterator[tuple[Branch, Indices, Indices]]:
         """For each branch, the row and the child of every move from `nodes` that may be optimal."""
         if not len(nodes):
             return
-        least = self._lower[steps_left][block.nodes][nodes] - tolerance
+        good_enough = self._lower[steps_left][block.nodes][nodes] - tolerance
         totals = block.backup.by_move(self._terms(steps_left, block, self._upper, +1, nodes))
         for index, branch in enumerate(block.backup.branches):
-            rows, humans, columns = np.nonzero(totals[index] >= least)
+            rows, humans, columns = np.nonzero(totals[index] >= good_enough)
             if block.children:
                 yield branch, rows, block.children[index][rows, humans, nodes[columns]]
             else:
                 yield branch, rows, np.full(len(rows), _LEFT_OUT)
 
-    # Forwards.
+    # Expanding.
 
     def _expand(self, steps_left: int, nodes: _Nodes) -> _Nodes:
         """Add one step's blocks, and return the states to search at the next."""
@@ -185,7 +202,7 @@ class Search:
             blocks.append(_Block(belief, backup, span, nodes.points[:, span], terms))
             if next_values is None:
                 continue
-            blocks[-1].paid = [successors.paid(branch) for branch in backup.branches]
+            blocks[-1].immediate = [successors.immediate(branch) for branch in backup.branches]
             totals = backup.by_move(terms)
             best = np.max([total.max(axis=(0, 1)) for total in totals], axis=0)
             for branch, total in zip(backup.branches, totals, strict=True):
@@ -220,27 +237,40 @@ class Search:
         order = keys.argsort()
         is_first = np.diff(keys[order], prepend=keys[order[0]] ^ 1) != 0
         firsts = np.flatnonzero(is_first)
-        regrets = np.minimum.reduceat(candidates.regrets[order], firsts)
+        states = _Nodes(
+            candidates.points.take(order[firsts], axis=1),
+            candidates.beliefs[order[firsts]],
+            np.minimum.reduceat(candidates.regrets[order], firsts),
+        )
 
         chosen = np.arange(len(firsts))
         if len(chosen) > self._width:
-            chosen = regrets.argsort(kind="stable")[: self._width]
+            chosen = self._most_promising(steps_left - 1, states)
             if not self.steps_cut:
                 self.steps_cut = steps_left - 1
                 growth = len(firsts) / self._blocks[steps_left][-1].nodes.stop
                 self.width_needed = len(firsts) * growth ** min(steps_left - 2, _MAX_EXPONENT)
-        chosen = chosen[candidates.beliefs[order[firsts[chosen]]].argsort(kind="stable")]
+        chosen = chosen[states.beliefs[chosen].argsort(kind="stable")]
         position_of_state = np.full(len(firsts), _LEFT_OUT)
         position_of_state[chosen] = np.arange(len(chosen))
         positions = np.empty_like(order)
         positions[order] = position_of_state[is_first.cumsum() - 1]
-        examples = order[firsts[chosen]]
-        nodes = _Nodes(
-            candidates.points[:, examples], candidates.beliefs[examples], regrets[chosen]
-        )
-        return nodes, positions
+        return _Nodes(*(part[..., chosen] for part in states)), positions
 
-    # Backwards.
+    def _most_promising(self, steps_left: int, states: _Nodes) -> Indices:
+        """The states with the least regret. Up to half the room goes to those that are proposed."""
+        believed = [self._bellman.beliefs.believed(one) for one in range(states.beliefs.max() + 1)]
+        proposed = []
+        for types in dict.fromkeys(believed):
+            nodes = np.flatnonzero(np.take([one == types for one in believed], states.beliefs))
+            if len(nodes):
+                points = states.points.take(nodes, axis=1)
+                proposed += nodes[self._space.backward(types).propose(steps_left, points)].tolist()
+        ranks = states.regrets.copy()
+        ranks[proposed[: self._width // 2]] = -np.inf
+        return least(ranks, self._width)
+
+    # Backing up.
 
     def _back_up(self, margins: int) -> list[Numbers]:
         """The values by steps left, with `margins` margins added to each move left out."""
@@ -265,12 +295,12 @@ class Search:
             return [term[..., nodes] for term in block.terms]
         margin = margins * self._values.margin(steps_left - 1)
         terms = []
-        for branch, estimate, paid, children in zip(
-            block.backup.branches, block.terms, block.paid, block.children, strict=True
+        for branch, estimate, immediate, children in zip(
+            block.backup.branches, block.terms, block.immediate, block.children, strict=True
         ):
             term = branch.probability * values[steps_left - 1].take(children[..., nodes])
-            if paid is not None:
-                term += np.broadcast_to(paid, estimate.shape)[..., nodes]
+            if immediate is not None:
+                term += np.broadcast_to(immediate, estimate.shape)[..., nodes]
             left_out = estimate[..., nodes] + branch.probability * margin
             terms.append(np.where(children[..., nodes] == _LEFT_OUT, left_out, term))
         return terms

@@ -9,8 +9,10 @@ import numpy as np
 
 from opaque_ros.games.continuous.game import ContinuousGame
 from opaque_ros.games.continuous.grid import Cells, Grid, Numbers
+from opaque_ros.games.human_models import Human
 from opaque_ros.solver import limits
 from opaque_ros.solver.continuous.backups import Branch, BranchBackup
+from opaque_ros.solver.continuous.backward import BackwardSearch
 from opaque_ros.solver.continuous.bellman import BeliefGraph, Bellman
 from opaque_ros.solver.core.arrays import split_into_blocks
 from opaque_ros.solver.core.backups import as_slice
@@ -27,6 +29,8 @@ _REFINEMENT = 4
 """How many times more points, and more search, each refinement has."""
 _MAX_REFINED_EFFORT = 3_000_000_000
 _MAX_GRID_MOVES = 5_000_000
+_BACKWARD_MOVES = 200_000
+"""At each step, for all sets of types together."""
 _EFFORT_PER_CORNER = 1.5
 _POINTS_PER_AXIS_OF_REACH = 5
 _TYPICAL_SHARE_OF_MARGIN = 0.1
@@ -68,7 +72,7 @@ class Successors:
         arrays = [array for array in (self._rewards, self._last_rewards) if array is not None]
         return min(float(one.min()) for one in arrays), max(float(one.max()) for one in arrays)
 
-    def paid(self, branch: Branch) -> Numbers | None:
+    def immediate(self, branch: Branch) -> Numbers | None:
         """The part of a branch's terms that the move itself earns. None if it earns nothing."""
         if self._rewards is not None:
             return self._weighted(self._rewards, branch)
@@ -87,8 +91,8 @@ class Successors:
             if key not in known:
                 known[key] = self._interpolate(next_values, branch)
             result = known[key] * branch.probability
-            if (paid := self.paid(branch)) is not None:
-                result += paid.astype(result.dtype, copy=False)
+            if (immediate := self.immediate(branch)) is not None:
+                result += immediate.astype(result.dtype, copy=False)
             return result
 
         return ([term(branch) for branch in backup.branches] for backup in backups)
@@ -144,6 +148,7 @@ class GridSpace(StateSpace):
         super().__init__(game, self.belief_graph.observer)
         self.beliefs = self.belief_graph.beliefs
         self.policies: dict[object, Any] = {}
+        self._backward_searches: dict[frozenset[int], BackwardSearch] = {}
         self._refinements = refinements
         self.scale: int = _REFINEMENT**refinements
         self.move_count = len(game.human_actions) * len(game.robot_actions)
@@ -172,6 +177,20 @@ class GridSpace(StateSpace):
         return GridSpace(self.game, self._refinements + 1) if can_afford else None
 
     @cached_property
+    def bayesian(self) -> "GridSpace":
+        """The same game with a Bayesian human. Raises `TooLarge` past a size limit."""
+        if self.belief_graph.is_bayesian:
+            return self
+        return GridSpace(self.game.replace(human=Human()))
+
+    def backward(self, types: frozenset[int]) -> BackwardSearch:
+        """The backward search for some types, which every policy on this grid shares."""
+        if types not in self._backward_searches:
+            moves = _BACKWARD_MOVES * self.scale / 2 ** len(self.game.types)
+            self._backward_searches[types] = BackwardSearch(self.game, self.grid, types, moves)
+        return self._backward_searches[types]
+
+    @cached_property
     def blocks(self) -> list[Successors]:
         """The moves from every point of the grid."""
         blocks = split_into_blocks(self.grid.size, MOVES_PER_BLOCK // self.move_count)
@@ -189,6 +208,17 @@ class GridSpace(StateSpace):
     def reward_range(self) -> tuple[float, float]:
         lows, highs = zip(*(block.reward_range for block in self.blocks), strict=True)
         return min(*lows, 0.0), max(*highs, 0.0)
+
+    @cached_property
+    def unseen_reward(self) -> float:
+        """How much more a probe, such as a goal, pays at the end than any point of the grid."""
+        probes = self.game.probes
+        is_on_grid = ((self.grid.low <= probes.T) & (self.grid.high >= probes.T)).all(axis=1)
+        seen, probed = (
+            self.game.final_rewards_at(points).max(axis=1)
+            for points in (self.grid.points, probes[:, is_on_grid])
+        )
+        return float((probed - seen).max())
 
     def _effort_per_point(self) -> float:
         game, beliefs = self.game, self.belief_graph
@@ -244,14 +274,16 @@ class GridValues:
             return
         beliefs = range(self.bellman.belief_count(steps_left))
         backups = [self.bellman.backup(steps_left, belief) for belief in beliefs]
-        values = backed_up(self.space, backups, self._values[-1])
+        values = back_up_grid(self.space, backups, self._values[-1])
         error = self.space.grid.interpolation_error(values)
+        if steps_left == 1:
+            error = max(error, self.space.unseen_reward)
         error += _SINGLE_PRECISION_ERROR * float(np.abs(values).max())
         self._values.append(values)
         self._margins.append(math.hypot(self._margins[-1], error))
 
 
-def backed_up(
+def back_up_grid(
     space: GridSpace,
     backups: list[BranchBackup],
     next_values: Numbers | None,

@@ -29,6 +29,13 @@ def sorted_unique(keys: Indices) -> Indices:
     return ordered.compress(is_first)
 
 
+def least(numbers: NDArray[Any], count: int) -> Indices:
+    """The start of a stable `argsort`, without sorting the rest."""
+    limit = np.partition(numbers, count)[count] if len(numbers) > count else np.inf
+    indices = np.flatnonzero(numbers <= limit)
+    return indices[numbers[indices].argsort(kind="stable")[:count]]
+
+
 def first_true(mask: Mask) -> Actions:
     """`mask.argmax(axis=0)` for a matrix with a true row in each column, only much faster."""
     first: Actions = len(mask) - np.maximum.reduce(mask.view(np.int8) * _countdown(len(mask)))

@@ -94,10 +94,6 @@ class StateGraph(StateSpace):
         high = max(array.max(initial=0) for array in rewards)
         return float(low), float(high)
 
-    def shared_actions(self, type_indices: Sequence[int]) -> list[int]:
-        """The robot actions that all of these types can take."""
-        return sorted(set.intersection(*(set(self.type_actions[index]) for index in type_indices)))
-
     def locate(self, state_indices: Sequence[int], beliefs: Sequence[Belief]) -> Indices:
         """The nodes that have these states and beliefs."""
         belief_indices = np.array([self._belief_indices[belief] for belief in beliefs])

@@ -101,7 +101,7 @@ class Policy(ABC, Generic[SpaceT]):
         """Eq. 4 at each start."""
 
     def error(self, steps: int) -> float:
-        """How far the `value` may be below the optimum. It is 0 for an exact method."""
+        """How far the value or the expected reward may be below the exact ones. 0 if exact."""
         return 0.0
 
     def refined(self) -> "Policy[StateSpace]":

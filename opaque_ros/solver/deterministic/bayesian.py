@@ -41,7 +41,7 @@ class BayesianPolicy(DeterministicPolicy):
         self._full_set = int(self._type_bits[self.counted_types].sum())
         self._membership = membership_matrix(type_count)
         self._set_probability = self._membership @ graph.belief
-        self._shared_actions = graph.shared_actions(self.counted_types)
+        self._shared_actions = graph.game.shared_actions(self.counted_types)
         self.starts = graph.starts * self._set_count + self._full_set
 
         self._start_values: dict[int, Floats] = {}
@@ -179,7 +179,9 @@ class DeterministicConstrainedBackups(ConstrainedBackups[DeterministicGraph]):
         self.final_values = self._set_probability * graph.final_reward
         self.pooled_effort_share = 1 / len(self._set_probability)
         self._full_set = int(self._believed_set[0])
-        self._shared_actions = graph.shared_actions(np.flatnonzero(graph.belief[:, 0]).tolist())
+        self._shared_actions = graph.game.shared_actions(
+            np.flatnonzero(graph.belief[:, 0]).tolist()
+        )
 
     def pooled(self, steps_left: int, next_values: Floats) -> Floats:
         # Without chance, pooled types stay one set. Only its value is found; every set gets it.

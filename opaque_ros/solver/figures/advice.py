@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from opaque_ros.solver.advice.crossover import Crossover
-from opaque_ros.solver.advice.curves import Curve
+from opaque_ros.solver.advice.curves import Curve, error_of
 from opaque_ros.solver.advice.sensitivity import AdviceMap
 from opaque_ros.solver.advice.trade_off import TradeOff
 from opaque_ros.solver.core.arrays import Floats
@@ -120,13 +120,17 @@ def _advice_patches(trade_offs: Sequence[TradeOff]) -> list[Artist]:
 
 
 def _crossover_heading(crossover: Crossover) -> str:
+    needed = [one.steps for one in crossover.lengths if one.advice is OptimalPolicies.TRANSPARENT]
     if crossover.advised_steps is not None:
         need = f"first needed at length {crossover.advised_steps}"
+    elif needed:
+        need = f"needed at length {needed[0]}, and perhaps sooner"
     elif all(length.advice for length in crossover.lengths):
         need = f"never needed, up to length {crossover.lengths[-1].steps}"
     else:
-        need = "not needed at any length before the first that has no advice"
-    if crossover.steps == crossover.advised_steps:
+        need = "not needed at any length that has advice"
+    is_undecided = crossover.steps is None and crossover.is_approximate
+    if is_undecided or crossover.steps == crossover.advised_steps:
         return f"Transparency is {need}"
     return f"Transparency is {need} (by Eq. 4, at {crossover.steps or 'none of these'})"
 
@@ -268,5 +272,7 @@ def draw_curves(
             use_integer_ticks(axes)
         if deadline is not None:
             label = f"hiding on move {deadline} starts to cost"
+            if error_of(hidden_for[deadline - 1]):
+                label = f"hiding starts to cost on move {deadline} at the latest"
             handles["deadline"] = hiding.axvline(deadline, color="black", ls=":", lw=1, label=label)
         legend_below(figure, list(handles.values()))

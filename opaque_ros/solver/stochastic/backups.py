@@ -190,7 +190,7 @@ class StochasticBackups:
         products = [type_actions]
         if pooled_types:
             products = []
-            for shared in self._graph.shared_actions(pooled_types):
+            for shared in self._graph.game.shared_actions(pooled_types):
                 choices = list(type_actions)
                 for index in pooled_types:
                     choices[index] = [shared]

@@ -65,7 +65,7 @@ class PolicyTable:
         verdicts: those of the start.
         start: the situation before the first move.
         is_complete: whether iterating gives every situation. In a continuous game it does not.
-        error: how far the value may be below the optimum. It is 0 for an exact solution.
+        error: how far the value or the expected reward may be below the exact solution's.
     """
 
     def __init__(

@@ -110,3 +110,15 @@ def test_what_is_too_large_or_needs_a_list_of_states_is_refused(opaque):
     assert "too large" in opaque.refusal("solve", "game.yaml")
     assert "--vary" in opaque.refusal("classify", "reach")
     assert "--vary" in opaque.refusal("sweep", "reach")
+
+
+def test_a_warning_from_the_library_is_printed_once_like_any_other(opaque):
+    (opaque.folder / "cart.py").write_text(
+        "from tests.solver.continuous.test_continuous_tables import cart as make_game"
+    )
+    for table in "first.json", "second.json":
+        opaque.text("solve", "cart.py", "--steps", 1, "--output", table)
+        errors = opaque.err
+        assert (
+            errors.count("opaque: warning: a table holds samples") == errors.count("samples") == 1
+        )

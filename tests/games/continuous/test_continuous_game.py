@@ -48,6 +48,24 @@ def test_a_game_of_any_number_of_axes_earns_the_most_of_any_play(axes):
     assert solve(game).verdicts.expected_reward == pytest.approx(best)
 
 
+def test_moves_with_momentum_are_undone():
+    class Drifting(ContinuousGame):
+        def next_states(self, states, human, robot):
+            speed = 0.9 * states[:, 1:] + human[:, :1] + robot[:, :1]
+            return np.hstack([states[:, :1] + speed, speed])
+
+    game, end = pushing(Drifting, axes=2), np.array([[0.1], [0.05]])
+    starts = game.states_before(end, game.robot_actions)
+    misses = np.abs(game.moves_from(starts).arrivals.T - end.T).max(axis=-1)
+    assert misses.min(axis=(1, 2)) == pytest.approx([0] * 4, abs=1e-5)
+
+
+def test_a_plateau_is_one_local_maximum_and_a_flat_function_has_none():
+    grid = Grid((0.0,), (1.0,), (7,))
+    assert grid.local_maxima(np.array([2.0, 0, 1, 1, 0, 0, 3])).tolist() == [0, 2, 6]
+    assert not grid.local_maxima(np.ones(7)).size
+
+
 def test_rounding_does_not_miss_a_goal_and_the_box_clips():
     game = pushing(paying(lambda states: states[:, 0] == 0.3), start=(0.1,), steps=1)
     assert solve(game).verdicts.expected_reward == 1
@@ -59,7 +77,8 @@ def test_rounding_does_not_miss_a_goal_and_the_box_clips():
     [
         (lambda states: 1.0, "a row for each row"),
         (lambda states: states, "a row for each row"),
-        (lambda states: states[:, 0] * np.nan, "must be a finite number"),
+        (lambda states: [states[:, 0], 1], "a row for each row"),
+        (lambda states: np.where(states[:, 0] < 0.15, 0, np.nan), "state 0.15.* must be a finite"),
         (lambda states: np.random.default_rng().random(len(states)), "two different results"),
     ],
 )
@@ -73,6 +92,8 @@ def test_a_wrong_answer_from_a_games_code_is_refused(function, cause):
     [
         ({"axes": 5}, "past the limit of 4"),
         ({"start": (0.6,)}, "outside -0.5 to 0.5"),
+        ({"goals": [(0,)]}, "`goals` must be a dictionary"),
+        ({"human_moves": {"stay": ()}}, "needs at least one number"),
         ({"start": 0}, "must be a list of numbers"),
         ({"box": {"x": (1, 1)}}, "a least value and then a greater one"),
         ({"human_moves": {"up": (0, 1)}}, "unless the game defines `next_states`"),
@@ -101,3 +122,36 @@ def test_an_oversize_game_of_floats_is_pointed_to_this_solver():
     types = (RobotType("only", 1, actions),)
     with pytest.raises(TooLarge, match="ContinuousGame"):
         solve(Drift(steps=4, start=0.0, human_actions=actions, robot_types=types))
+
+
+def test_a_method_with_the_wrong_arguments_is_refused_with_the_right_ones():
+    class Typeless(ContinuousGame):
+        def final_rewards(self, states):
+            return states[:, 0]
+
+    with pytest.raises(InputError, match=r"`final_rewards` .* \(self, states, robot_type\)"):
+        pushing(Typeless)
+
+
+@pytest.mark.parametrize(("most", "cause"), [(0.2, "a policy earns 0.5"), ("1", "a finite number")])
+def test_a_wrong_bound_on_the_reward_is_refused(most, cause):
+    bounded = type("Bounded", (paying(lambda states: states[:, 0]),), {"max_total_reward": most})
+    with pytest.raises(InputError, match=cause):
+        solve(pushing(bounded))
+
+
+def test_code_cannot_change_the_actions_that_its_rewards_are_then_given():
+    class Damped(ContinuousGame):
+        def next_states(self, states, human, robot):
+            human *= 0.5
+            return states + human + robot
+
+    with pytest.raises(ValueError, match="read-only"):
+        solve(pushing(Damped))
+
+
+def test_a_marked_goal_that_is_narrower_than_a_cell_is_not_overlooked():
+    goal = 0, 0.12
+    narrow = paying(lambda states: (np.abs(states[:, 1] - goal[1]) < 1e-6) - states[:, 0] ** 2)
+    game = pushing(narrow, axes=2, steps=4, goals={"slot": goal})
+    assert solve(game).verdicts.expected_reward == pytest.approx(1)

@@ -1,5 +1,6 @@
 import base64
 import json
+import math
 import random
 from xml.etree import ElementTree
 
@@ -7,7 +8,7 @@ import pytest
 
 from opaque_ros.critical import brief
 from opaque_ros.errors import InputError, TooLarge
-from opaque_ros.games import Game, RobotType, Sketch, load_game
+from opaque_ros.games import ContinuousGame, Game, RobotType, Sketch, load_game
 from opaque_ros.games.builtin.grid import RewardRule
 from opaque_ros.games.drawing import listed
 from opaque_ros.games.drawing.picture import picture_of
@@ -15,6 +16,7 @@ from opaque_ros.games.drawing.plane import Goal, Plane
 from opaque_ros.games.drawing.sketch import Wording
 from opaque_ros.solver import PolicyTable, solve
 from opaque_ros.study.design.policies import fingerprint
+from tests.games.continuous.test_continuous_game import pushing
 
 
 class Counting(Game):
@@ -153,3 +155,40 @@ def test_exactly_the_cells_that_pay_are_shaded_once_in_the_colour_of_their_sign(
         ]
         reward = game.final_reward(state)
         assert fills == ([] if not reward else ["#2fb36b" if reward > 0 else "#e5483a"])
+
+
+class Sliding(ContinuousGame):
+    def draw(self, sketch, state):
+        def locate(point):
+            return 160 + 200 * point[0], 120 - 100 * point[-1]
+
+        sketch.circle(*locate(state), 8, "#10a020" if state[0] < 0 else "#90a020")
+        sketch.text(160, 20, f"at {state[0]:.2f} m")
+        sketch.text(160, 40, "slider")
+        sketch.arrow(160, 120, *locate(state))
+        return locate
+
+
+@pytest.mark.parametrize("axes", [1, 2, 3, 4])
+def test_a_table_draws_a_continuous_game_as_its_code_does(axes, caplog):
+    game = pushing(Sliding, axes, steps=1)
+    saved = stored(game).game
+    trail = [game.start, (-0.313, 0.07, 0.2, 0.4)[:axes], (0.371, -0.12, 0.33, -0.02)[:axes]]
+    ours, theirs = picture_of(saved, trail), picture_of(game, trail)
+    assert texts(ours) in (["at 0.37 m", "slider"], ["at 0.38 m", "slider"])
+    for found, expected in zip(parts(ours, "circle"), parts(theirs, "circle"), strict=True):
+        assert found.get("fill") == expected.get("fill")
+        for key in "cx", "cy":
+            assert float(found.get(key)) == pytest.approx(float(expected.get(key)), abs=0.02)
+    assert parts(ours, "path")[0].attrib == parts(theirs, "path")[0].attrib
+    assert "slider" in listed.drawn_labels(saved)
+    assert not caplog.records
+
+
+def test_drawings_that_do_not_interpolate_are_warned_of(caplog):
+    class Spinning(ContinuousGame):
+        def draw(self, sketch, state):
+            sketch.circle(160 + 100 * math.sin(20 * state[0]), 120, 8, "teal")
+
+    stored(pushing(Spinning, axes=3, steps=1))
+    assert "visibly different" in caplog.text

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from opaque_ros.games import Game, load_game
+from opaque_ros.games.files.schema import game_from_plain
 from opaque_ros.solver import Timing, solve
-from opaque_ros.solver.continuous import policy, values
+from opaque_ros.solver.continuous import planner, values
 from tests.support.exact_reach import HUMANS, ExactReach, random_reach
 
 
@@ -16,9 +17,9 @@ def coarse_grid(monkeypatch):
 @pytest.fixture
 def starved_search(monkeypatch):
     """Make a small game as hard for the search as a long one is."""
-    monkeypatch.setattr(policy, "_SEARCH_MOVES", 0)
-    monkeypatch.setattr(policy, "_MIN_WIDTH", 24)
-    monkeypatch.setattr(policy, "_MAX_STEPS_CUT", 0)
+    monkeypatch.setattr(planner, "_SEARCH_MOVES", 0)
+    monkeypatch.setattr(planner, "_MIN_WIDTH", 24)
+    monkeypatch.setattr(planner, "_MAX_STEPS_CUT", 0)
     monkeypatch.setattr(values, "_MAX_REFINED_EFFORT", 0)
 
 
@@ -93,8 +94,12 @@ def test_verdicts_and_advice_are_those_of_the_same_game_with_its_states_listed(s
 
 def test_the_error_of_a_poor_search_covers_its_gap_and_its_verdicts_stand(starved_search):
     gaps, verdicts = [], []
-    for seed in range(12):
-        plain = random_reach(seed, steps=5, headings=5, human=HUMANS[seed % 4 * (seed > 7)])
+    games = [
+        random_reach(seed, steps=5, headings=5, human=HUMANS[seed % 4 * (seed > 7)])
+        for seed in range(12)
+    ]
+    costly_to_hide = random_reach(1, steps=5, headings=5, own_goals=True)
+    for plain in *games, costly_to_hide:
         exact = ExactReach(plain)
         solution = solve(exact.game)
         gaps.append(exact.value - solution.verdicts.value)
@@ -108,6 +113,50 @@ def test_the_error_of_a_poor_search_covers_its_gap_and_its_verdicts_stand(starve
             assert verdicts[-1] is None or (verdicts[-1] == "transparent") == hiding_costs
     assert max(gaps) > 1e-3
     assert {None, "transparent"} <= set(verdicts)
+
+
+def test_the_error_covers_what_is_earned_where_that_is_not_the_value(starved_search, monkeypatch):
+    monkeypatch.setattr(planner, "_MIN_WIDTH", 2)
+    is_beyond_the_value = []
+    for seed in range(16):
+        plain = random_reach(seed, steps=4, headings=4, human=HUMANS[seed % 4])
+        is_baseline = plain["human"] == HUMANS[0]
+        exact = ExactReach(plain, bonus="distance" if is_baseline else None)
+        solution = solve(exact.game, transparent=is_baseline)
+        earned = np.dot(exact.game.prior, [exact.rollout(index)[0] for index in (0, 1)])
+        reward_gap = earned - solution.verdicts.expected_reward
+        value_gap = abs(exact.value - solution.verdicts.value)
+        assert max(reward_gap, value_gap) <= solution.error + 1e-9
+        is_beyond_the_value.append(reward_gap > 2 * value_gap + 0.01)
+    assert any(is_beyond_the_value)
+
+
+@pytest.mark.parametrize("seed", [3, 43])
+def test_the_curve_error_covers_every_point_of_a_poor_search(starved_search, monkeypatch, seed):
+    monkeypatch.setattr(planner, "_MIN_WIDTH", 2)
+    plain = random_reach(seed, steps=6, headings=3)
+    solution = solve(ExactReach(plain).game)
+    for moves in range(1, 7):
+        gaps = (
+            ExactReach(plain, hidden_for=moves).value - solution.hidden_for[moves],
+            ExactReach(plain, shown_by=moves).value - solution.shown_by[moves],
+        )
+        assert -1e-9 <= min(gaps) <= max(gaps) <= solution.curve_error + 1e-9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_game_ends_far_closer_to_any_goal_than_the_grid_can_tell(seed):
+    at = np.random.default_rng(seed).uniform(-0.3, 0.3, 2).tolist()
+    plain = random_reach(seed, steps=12, headings=16) | {
+        "share": 0.6,
+        "start": [0, 0],
+        "bounds": {"x": [-0.5, 0.5], "y": [-0.5, 0.5]},
+        "speed": 0.1,
+        "goals": {"goal": {"at": at, "value": 0, "falloff": 1}},
+        "types": {"only": {"prior": 1}},
+    }
+    cell = 1 / 30
+    assert -solve(game_from_plain(plain, "a game")).verdicts.expected_reward < cell / 500
 
 
 def test_verdicts_and_advice_are_withheld_where_hiding_costs_less_than_the_error(starved_search):
