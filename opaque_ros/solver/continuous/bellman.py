@@ -125,9 +125,8 @@ class Bellman:
         self._backup = functools.cache(self._build_backup)
 
     @property
-    def value_is_reward(self) -> bool:
-        """Whether Eq. 4 is what the team expects to earn."""
-        return self.beliefs.is_bayesian and self._bonus is None
+    def has_bonus(self) -> bool:
+        return self._bonus is not None
 
     def belief_count(self, steps_left: int) -> int:
         """How many beliefs need a value. While the types hide, only the prior does."""

@@ -36,7 +36,7 @@ class RationalPlan:
 
     Attributes:
         value: Eq. 4, with any bonus.
-        value_error: how far the optimum of that may be from it.
+        value_error: how much greater the optimum of that may be.
         is_exact: whether every decision is the exact solution's, so that even ties fall alike.
         beliefs: for each type that counts, the index of the belief before and after every move.
         final_beliefs: for each of them, all that some optimal policy may end at.
@@ -117,15 +117,16 @@ class RolloutPlanner:
     def _value_error(self, search: BeamSearch, value: float) -> float:
         if self._is_solved(search, search.root):
             return 0.0
-        if not self._bellman.beliefs.is_bayesian:
+        if self._bellman.beliefs.is_bayesian:
+            estimate = _SHARE_OF_MARGIN * self._values.margin(search.root.steps_left - 1)
+            estimate += _SAFETY_FACTOR * abs(search.estimate - value)
+            error = min(search.upper - value, estimate)
+        else:
             # No play earns this value, so nothing shows how far off the grid is.
-            return max(search.upper - value, value - search.lower)
-        estimate = _SHARE_OF_MARGIN * self._values.margin(search.root.steps_left - 1)
-        estimate += _SAFETY_FACTOR * abs(search.estimate - value)
-        bounds = [search.upper - value, estimate]
-        if self._bellman.value_is_reward:
-            bounds.append(self._game.max_total_reward - value)
-        return max(min(bounds), 0.0)
+            error = max(search.upper - value, value - search.lower)
+        if not self._bellman.has_bonus:
+            error = min(error, self._game.max_total_reward - value)
+        return max(error, 0.0)
 
     def _roll_out(self, search: BeamSearch, type_index: int) -> _Path:
         game, node = self._game, search.root

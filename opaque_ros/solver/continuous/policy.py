@@ -90,7 +90,8 @@ class ContinuousPolicy(Policy[GridSpace]):
         """
         plan = self.plan(steps)
         error = plan.value_error
-        if not (plan.is_exact or self.bellman.value_is_reward):
+        value_is_reward = self.is_bayesian and not self.bellman.has_bonus
+        if not (plan.is_exact or value_is_reward):
             error = max(error, self._reward_bound(steps) - plan.expected_reward)
         return float(_ROUND_UP.create_decimal(error))
 
