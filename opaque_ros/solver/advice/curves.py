@@ -133,7 +133,7 @@ class Curves(ABC):
                 more_constrained = points[last if hides else first]
                 points |= dict.fromkeys(range(first + 1, last), more_constrained)
             elif last - first > 1:
-                middle = (first + last) // 2
+                middle = self._split(first, last, is_first_possible=points[first] is not None)
                 intervals += [(middle, last), (first, middle)]
         return tuple(points[moves] for moves in range(steps + 1))
 
@@ -148,6 +148,10 @@ class Curves(ABC):
     @abstractmethod
     def _effort_of_point(self, hides: bool, moves: int) -> float:
         """What a point of the whole game's curve costs, as `Policy` counts it."""
+
+    def _split(self, first: int, last: int, *, is_first_possible: bool) -> int:
+        """Which point to solve next, between two that differ."""
+        return (first + last) // 2
 
     def _are_equal(self, first: float | None, second: float | None) -> bool:
         if first is None or second is None:
@@ -308,6 +312,10 @@ class ApproximateCurves(Curves):
             return first is second
         noise = min(max(error_of(first), error_of(second)), self._flat)
         return abs(self.difference(first, second, self._steps)) <= noise
+
+    def _split(self, first: int, last: int, *, is_first_possible: bool) -> int:
+        """An impossible point needs no search, so the first possible one is found by stepping."""
+        return (first + last) // 2 if is_first_possible else first + 1
 
     def _effort_of_point(self, hides: bool, moves: int) -> float:
         if self._is_met_already(hides, moves, self._steps):
