@@ -199,6 +199,7 @@ def test_a_simulation_has_tf_and_parameters_and_is_recorded(workspace, tmp_path)
         with workspace.ros2("param", "list", "--no-daemon", "--spin-time=5") as listing:
             client.wait("the parameters", lambda: listing.poll() is not None, 120)
     assert listing.returncode == 0
+    assert "timed out" not in listing.output()
     assert {"arm", "guard", "recorder", "simulator"} < set(re.findall(r"/(\w+):", listing.output()))
     assert "recorder" in clean_exits(launch)
     assert len(list((tmp_path / "007").glob("demo-*/metadata.yaml"))) == 1

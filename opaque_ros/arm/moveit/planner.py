@@ -6,8 +6,11 @@ import ctypes
 import itertools
 import json
 import logging
+import os
 import signal
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -112,6 +115,7 @@ _NODE_NAME = "_moveit"
 """The name of all of MoveIt's nodes, which hides them. Nothing spins its logger's node, so
 `ros2 param list` would wait for that one for ever.
 """
+_DISCOVERY_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 _STDERR_DESCRIPTOR = 2
 _ERROR_NAMES = {
     getattr(MoveItErrorCodes, name): name for name in dir(type(MoveItErrorCodes)) if name.isupper()
@@ -250,7 +254,7 @@ def _start_moveit(parameters: dict[str, Any], rig_namespace: str) -> Any:
     for logger in ("", node_logger):
         set_logger_level(logger, logging.ERROR)
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-    with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
+    with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file, _undiscoverable():
         json.dump({"/**": {"ros__parameters": parameters}}, file, ensure_ascii=False, indent=1)
         file.flush()
         try:
@@ -266,6 +270,23 @@ def _start_moveit(parameters: dict[str, Any], rig_namespace: str) -> Any:
         finally:
             for number, handler in handlers.items():  # rclcpp has replaced them with its own.
                 signal.signal(number, handler)
+
+
+@contextmanager
+def _undiscoverable() -> Iterator[None]:
+    """Keep a ROS context that starts meanwhile out of the graph. MoveIt only plans, and needs none.
+
+    Its TF listener has no parameter services, and `ros2 param list` would wait for them.
+    """
+    before = os.environ.get(_DISCOVERY_RANGE)
+    os.environ[_DISCOVERY_RANGE] = "OFF"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[_DISCOVERY_RANGE]
+        else:
+            os.environ[_DISCOVERY_RANGE] = before
 
 
 def _shut_down(moveit: Any) -> None:
