@@ -355,6 +355,42 @@ def test_a_game_in_a_plane_is_probed_restarted_voided_and_exported_as_a_tower_is
     assert (float(last["plane_x"]), float(last["plane_y"])) == pytest.approx(state)
 
 
+SPATIAL_GAME = """
+from opaque_ros.games import ContinuousGame, RobotType
+
+MOVES = {"out": (0.1, 0.2, 0.05), "stay": (0, 0, 0)}
+
+class Lift(ContinuousGame):
+    def next_states(self, states, human, robot):
+        return states + human
+
+    def final_rewards(self, states, robot_type):
+        return states[:, 2]
+
+def make_game():
+    return Lift(
+        steps=2,
+        box=dict.fromkeys("xyz", (0, 1)),
+        start=(0, 0, 0),
+        human_moves=MOVES,
+        robot_moves=MOVES,
+        robot_types=tuple(RobotType(name, 0.5, tuple(MOVES)) for name in "ab"),
+    )
+"""
+
+
+def test_the_export_places_a_game_of_three_axes_by_its_first_two(log, tmp_path):
+    (tmp_path / "lift.py").write_text(SPATIAL_GAME)
+    tasks, policies = {"lifting": {"game": "lift.py"}}, {"hiding": {"kind": "opaque"}}
+    plan = custom_plan(tmp_path, tasks=tasks, policies=policies, require="any")
+    session = BenchSession(log, plan, home_first=True)
+    session.enrol("007")
+    finish(session, block="out")
+    assert main(["study", "export", str(log.path), "--output", str(tmp_path / "data")]) == 0
+    first, second, *_ = csv.DictReader((tmp_path / "data" / "rounds.csv").read_text().splitlines())
+    assert (first["plane_x"], first["plane_y"], second["plane_y"]) == ("0.1", "0.2", "0.4")
+
+
 def test_a_game_in_a_plane_cannot_be_supervised(log, tmp_path):
     tasks = {"steering": {"game": "plane", "steps": 1}}
     plan = custom_plan(tmp_path, tasks=tasks, require="any", supervised=True, blinded=False)

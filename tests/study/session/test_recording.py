@@ -16,6 +16,7 @@ from opaque_ros.study.store.event_log import EventLog
 from opaque_ros.study.store.events import RecordingBegan
 from opaque_ros.trial.events import PersonMoved, RobotMoved
 from tests.support.bench_session import finish, step
+from tests.support.plane_games import short_table
 from tests.support.protocols import custom_plan, write_protocol
 
 
@@ -150,3 +151,17 @@ def test_a_demos_log_is_exported_too(log, tables, exported):
     rounds = exported("rounds.csv")
     assert [row["human"] for row in rounds] == ["blue", "red", "red"]
     assert_times_are_the_logs(rounds, log)
+
+
+def test_a_demos_game_in_a_plane_is_exported_with_its_path(log, exported):
+    trial = BenchSession(log, None).trial
+    table = short_table(steps=1)
+    trial.start(table, "capable")
+    trial.see(Sight(View.CLEAR))
+    trial.arm_finished(trial.state.jobs)
+    trial.steer(table.game.human_actions[0])
+    trial.see(Sight(View.CLEAR))
+    trial.arm_finished(trial.state.jobs)
+    [row] = exported("rounds.csv")
+    arrival = table.game.move(table.game.start, row["human"], row["robot"])
+    assert (float(row["plane_x"]), float(row["plane_y"])) == pytest.approx(arrival)

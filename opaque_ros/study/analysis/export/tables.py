@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timezone
 
+from opaque_ros.games import Game
+from opaque_ros.games.states import State
 from opaque_ros.study.analysis.data.dataset import Dataset
 from opaque_ros.study.analysis.data.measure import GAME, MEASURE, PARTICIPANT, VALUE, Measure
 from opaque_ros.study.analysis.data.questionnaires import QUERY_STATE, probe_answers, score_scales
@@ -112,20 +114,17 @@ class ExportTables:
 
     def _rounds(self) -> Iterator[ExportRow]:
         has_outcomes = not all(game.is_plain for game in self._plan.games)
-        has_places = any(game.plane for game in self._plan.games)
         for participant in self._sample.enrolled:
             status = self._status_columns(participant)
             for _, play, played in participant.plays():
                 condition, game = self._game_columns(participant, play), self._plan.table(play).game
-                trail, plane = played.trail or self._plan.trail(play, played.moves), game.plane
+                trail = played.trail or self._plan.trail(play, played.moves)
                 for index, move in enumerate(played.moves):
                     timing = played.timings[index] if index < len(played.timings) else None
                     seconds = timing.seconds if timing and timing.clock != FORCED else None
-                    x, y = trail[index + 1].state if plane else (None, None)
                     yield {
                         **condition,
-                        **_move_columns(index, move),
-                        **({"plane_x": x, "plane_y": y} if has_places else {}),
+                        **_move_columns(index, move, game, trail[index + 1].state),
                         "takeover": move.takeover,
                         "entered": move.entered,
                         **({"outcome": move.outcome} if has_outcomes else {}),
@@ -361,12 +360,14 @@ def demo_tables(episodes: Iterable[LoggedEpisode]) -> dict[str, list[ExportRow]]
         for index, move in enumerate(moves):
             time, robot_time = map(_unix_time, logged.times[person_level(index) :][:2])
             times = {"time": time, "robot_time": robot_time}
-            rounds.append({**condition, **_move_columns(index, move), **times})
+            arrival = episode.in_play.trail[index + 1].state
+            rounds.append(condition | _move_columns(index, move, episode.game, arrival) | times)
     return {"towers.csv": towers, "rounds.csv": rounds}
 
 
-def _move_columns(index: int, move: Move) -> ExportRow:
-    return {"round": index + 1, "human": move.human, "robot": move.robot, "gain": move.gain}
+def _move_columns(index: int, move: Move, game: Game, arrival: State) -> ExportRow:
+    row = {"round": index + 1, "human": move.human, "robot": move.robot, "gain": move.gain}
+    return row | {"plane_x": arrival[0], "plane_y": arrival[1]} if game.plane else row
 
 
 def _unix_time(seconds: float | None) -> str:

@@ -208,7 +208,7 @@ function drawOverview({ session, sight, nodes }) {
   redrawIfChanged("sight", sight && { ...sight, stamp: 0, lean: 0 }, () => {
     if (sight?.view !== "clear") return [sight?.reason ?? ""];
     return [
-      "Read:",
+      "Read: ",
       ...(sight.blocks.length ? sight.blocks.map((name) => blockElement(name)) : ["empty"]),
     ];
   });
