@@ -28,7 +28,8 @@ _STATE_DIGITS = 13
 """States are rounded to this many digits of the box, so that 0.1 + 0.2 lands on 0.3."""
 _INVERSION_ROUNDS = 8
 _PROBE_COUNT = 500
-_MAX_CACHED_STATES = 256
+_MAX_CACHED_STATES = 4096
+"""A study's games pass through the same states again and again."""
 _UNSUPPORTED_METHODS = ("human_can", "robot_can", "over", "likelihood")
 _VECTORISED_METHODS = {
     "move": "next_states",
