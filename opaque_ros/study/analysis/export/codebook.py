@@ -31,10 +31,7 @@ _MEANINGS = {
     "human": "The participant's block or move.",
     "robot": "The robot's block or move.",
     "gain": "Points won or lost in this round.",
-    "takeover": (
-        "true when a supervisor overruled the policy. This file counts everyone's, whatever their "
-        "status."
-    ),
+    "takeover": "true when a supervisor overruled the policy, whatever the participant's status.",
     "entered": "The operator's reason, when they entered or corrected a block of this round.",
     "outcome": (
         "How the move turned out, as JSON: the next state, and the reward without any for ending "
@@ -49,10 +46,7 @@ _MEANINGS = {
         "The pair's rating, recoded: 1 favours the transparent robot and 7 the opaque."
     ),
     "preference": "The rating of this drive, from 1 to 7.",
-    "takeovers": (
-        "How many rounds a supervisor overruled. This file counts everyone's, whatever their "
-        "status."
-    ),
+    "takeovers": "How many rounds a supervisor overruled, whatever the participant's status.",
     "steps_alike": (
         "Steps in which both algorithms act alike, given this drive's human moves and robot type."
     ),
@@ -90,10 +84,7 @@ _MEANINGS = {
     ),
     "minutes": "From enrolment to the last answer or move.",
     "failed_checks": "How many attention checks were failed.",
-    "game": (
-        "The game's number for this participant, from 1. For a form, the last game that it is "
-        "about."
-    ),
+    "game": "The participant's game, from 1. For a form, the last game that it is about.",
     "length": "The game's length in moves.",
     "moves": "How many moves were made.",
     "seconds": (

@@ -5,6 +5,7 @@ the study's own calls.
 """
 
 import csv
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -102,10 +103,8 @@ def _write(
     for name, rows in tables.items():
         if not rows:
             continue
-        layouts = dict.fromkeys(
-            map(tuple, rows)
-        )  # A row lacks the columns of another game's types.
-        columns = list(dict.fromkeys(column for layout in layouts for column in layout))
+        # A row lacks the columns of another game's types.
+        columns = list(dict.fromkeys(itertools.chain.from_iterable(rows)))
         header = [*columns, *constants]
         cells = ([*map(row.get, columns), *constants.values()] for row in rows)
         texts[name] = csv_text(header, cells)

@@ -5,7 +5,7 @@ participant and columns such as `passing_opaq_conf`.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -69,6 +69,8 @@ def read_published_layout(path: Path, options: ReadOptions | None = None) -> Dat
     if "algorithm" in sheet.header:
         paired = rows_with_ids(rows, "participant", lambda row: bool(row.text("reward")))
         games = _read_game_rows(paired)
+        conditions = games[[TASK, POLICY, ROBOT_TYPE]].itertuples(index=False, name=None)
+        _require_both_algorithms(sheet, {key: f"the condition {key}" for key in conditions})
     else:
         has_ids = "participant" in rows[0].cells
         paired = rows_with_ids(rows, "participant") if has_ids else rows_as_participants(rows)
@@ -160,12 +162,8 @@ def _read_participant_rows(sheet: Sheet, paired: RowsWithIds) -> pd.DataFrame:
             raise InputError(f"{sheet.path}: the column {column} is empty")
         condition = f"{scene}ing", _ABBREVIATIONS[algorithm], _ABBREVIATIONS[robot_type]
         (rating_columns if is_rating else reward_columns)[condition] = column
-    # Without its twin, the two policies would be averaged over different conditions.
-    for columns in (reward_columns, rating_columns):
-        for (scene, _, robot_type), column in columns.items():
-            if not all((scene, policy, robot_type) in columns for policy in ALGORITHMS):
-                problem = f"{column} has no such column for the other algorithm"
-                raise InputError(f"{sheet.path}: {problem}; add that, or delete this one too")
+    _require_both_algorithms(sheet, reward_columns)
+    _require_both_algorithms(sheet, rating_columns)
     sheet.share_number_format(reward_columns.values())
     refuse_undeclared_codes(
         [row for row, _ in paired], reward_columns.values(), may_be_negative=True
@@ -179,6 +177,14 @@ def _read_participant_rows(sheet: Sheet, paired: RowsWithIds) -> pd.DataFrame:
             if reward is not None and (rating or condition not in rating_columns):
                 games.append((participant, *condition, "", None, reward, None, rating, 0, None))
     return _game_table(games)
+
+
+def _require_both_algorithms(sheet: Sheet, conditions: Mapping[tuple[str, str, str], str]) -> None:
+    """Or the two would be averaged over different conditions. The values name those in errors."""
+    for (task, _, robot_type), name in conditions.items():
+        if robot_type and not all((task, other, robot_type) in conditions for other in ALGORITHMS):
+            problem = f"{name} has no counterpart under the other algorithm"
+            raise InputError(f"{sheet.path}: {problem}; add that, or delete this one too")
 
 
 def _rating(row: SheetRow, column: str | None) -> float | None:

@@ -230,7 +230,7 @@ def test_an_emptied_scaled_reward_comes_back_on_the_others_scale(log, plans, tmp
 
 @pytest.mark.parametrize("lone", ["parking_opaq_conf", "pass_opaq_conf_likert"])
 def test_a_column_of_drives_without_its_twin_of_the_other_algorithm_is_refused(tmp_path, lone):
-    with pytest.raises(InputError, match=f"{lone} has no such column for the other algorithm"):
+    with pytest.raises(InputError, match=f"{lone} has no counterpart under the other algorithm"):
         read(tmp_path, f"passing_opaq_conf,passing_trans_conf,{lone}\n1,0,1\n0,1,1\n")
 
 
@@ -242,3 +242,10 @@ def test_scaled_rewards_with_gaps_and_no_common_scale_are_refused(tmp_path):
         InputError, match=r"empty in 1 of 4 rows, first for b.*fill it in, or delete that column"
     ):
         read(tmp_path, "\n".join([f"{HEADER},reward_scaled", *lines]))
+
+
+def test_games_of_a_type_that_only_one_algorithm_met_are_refused(tmp_path):
+    conditions = ("opaque,capable,4", "transparent,capable,4", "transparent,confused,3")
+    rows = [f"{name},{condition}" for name in "ab" for condition in conditions]
+    with pytest.raises(InputError, match=r"'transparent', 'confused'.* has no counterpart"):
+        read(tmp_path, "\n".join(["participant,algorithm,robot_type,reward", *rows]))
