@@ -218,7 +218,7 @@ def test_the_report_and_the_export_each_say_whose_takeovers_they_count(log, edit
     assert "has all 2" in summary
     statuses = [row["status"] for row in exported("towers.csv") if row["takeovers"] != "0"]
     assert statuses == ["dropped out", "finished"]
-    assert any("counts everyone's" in row["meaning"] for row in exported("codebook.csv"))
+    assert any("whatever the" in row["meaning"] for row in exported("codebook.csv"))
 
 
 def test_a_mistyped_id_still_takes_the_last_debrief_off_the_screen(session, log, plans):
