@@ -126,7 +126,8 @@ class MixturePolicy(policies.SACPolicy):
 
     def make_actor(self, features_extractor: BaseFeaturesExtractor | None = None) -> MixtureActor:
         options = self._update_features_extractor(self.actor_kwargs, features_extractor)
-        return MixtureActor(self.components, **options).to(self.device)
+        actor: MixtureActor = MixtureActor(self.components, **options).to(self.device)
+        return actor
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return {**super()._get_constructor_parameters(), "components": self.components}
@@ -202,7 +203,7 @@ class MixtureSAC(SAC):
     @property
     def _temperature(self) -> float:
         if self.log_ent_coef is None:
-            return self.ent_coef_tensor.item()
+            return float(self.ent_coef_tensor.item())
         return math.exp(self.log_ent_coef.item())
 
     def _critic_loss(self, batch: Any) -> Tensor:
