@@ -19,7 +19,7 @@ from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.node import LATCHED
 from opaque_ros.trial.state import Phase
 from opaque_ros.web.screen import PersonMove
-from tests.support.live_rig import live_rig, table_path
+from tests.support.live_rig import assert_well_stacked, live_rig, table_path
 from tests.support.patient_rig import patient_rig
 from tests.support.plane_games import short_table
 
@@ -27,10 +27,6 @@ pytestmark = pytest.mark.system
 
 BEST, SECOND_BEST, WORST = 0, 1, -1
 """A tower's rank by reward in its condition, which also seeds its restocking."""
-OFFSET = 0.002
-"""Metres from the tower's position within which the robot's blocks stand."""
-SWINGING_SEED, SWUNG_OFFSET = 1, 0.005
-"""With this restocking, a block swings 7° in the fingers and nudges the tower as it lands."""
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +106,6 @@ def test_a_published_tower_is_rebuilt_and_scored(
     assert tower.reward == float(row["reward"])
     assert tower.standing[::2] == tower.human_blocks
     assert tower.standing[1::2] == tower.robot_blocks
-    assert max(tower.offsets[1::2]) < (SWUNG_OFFSET if rank == SWINGING_SEED else OFFSET)
+    assert_well_stacked(tower)
     if (algorithm, rank) == ("opaque", BEST):
         assert tower.standing == ("red",) * 6
