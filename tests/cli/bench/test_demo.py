@@ -100,7 +100,8 @@ def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
             page.dblclick(f"#choices button:has-text('{block}')")
         page.wait_for_selector("#turn:text('Which robot was it?')")
         page.wait_for_selector("#arm:visible")
-        assert (page.inner_text("#score"), page.evaluate("camera.naturalWidth")) == ("10", 640)
+        assert page.inner_text("#score") == "10"
+        page.wait_for_function("() => camera.naturalWidth === 640")  # 0 while a frame loads.
         (viewer,) = demo.nodes()["simulator"].children()
         assert os.sched_getscheduler(viewer.pid) == os.SCHED_IDLE
         page.click("#choices button:has-text('confused')")
