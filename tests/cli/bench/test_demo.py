@@ -80,6 +80,8 @@ def test_ending_the_demo_ends_every_node(tmp_path, monkeypatch, number):
 
 @pytest.mark.system
 def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
+    from playwright.sync_api import expect  # `page` has skipped the test if it is missing.
+
     words = ["--interactive", "--algorithm", "transparent", "--robot-type", "capable"]
     words += ["--speed", 6, "--idle", 0]
     rig = patient_rig(tmp_path, tool_speed=0.5, tool_acceleration=3)
@@ -101,7 +103,8 @@ def test_a_visitor_watches_the_arm_guesses_and_is_told_why(page, tmp_path):
         page.wait_for_selector("#turn:text('Which robot was it?')")
         page.wait_for_selector("#arm:visible")
         assert page.inner_text("#score") == "10"
-        page.wait_for_function("() => camera.naturalWidth === 640")  # 0 while a frame loads.
+        # The width is 0 while a frame loads.
+        expect(page.locator("#camera")).to_have_js_property("naturalWidth", 640, timeout=300_000)
         (viewer,) = demo.nodes()["simulator"].children()
         assert os.sched_getscheduler(viewer.pid) == os.SCHED_IDLE
         page.click("#choices button:has-text('confused')")
