@@ -31,7 +31,6 @@ from opaque_ros.nodes.common.trajectories import read_trajectory
 from opaque_ros.nodes.control.controller_link import ARM_MOTION, TRIAL_MOTION
 from opaque_ros.nodes.sim.ros2_control_config import STATE_TOPIC
 from opaque_ros.rig.rig_file import load_rig
-from opaque_ros.sim.restocking import Restocking
 from opaque_ros.study.store.event_log import read_events
 from opaque_ros.trial.events import ArmHesitated
 from opaque_ros.trial.state import Phase
@@ -44,23 +43,10 @@ TIMEOUT = 30  # s, for a service, a page or a process.
 AT_SPEED = 0.3
 """Radians a second of the fastest joint from which the arm is moving, at the rig's tool speed."""
 AT_REST = 0.005  # rad/s
-CENTRED_MM = 2.0
-"""From the tower's position to a block that the camera has centred."""
 
 
 def table_path(algorithm):
     return shipped_path("policies", f"tower-{algorithm}.json")
-
-
-def assert_well_stacked(tower, restock_mm=Restocking.millimetres):
-    """The robot's blocks are centred, but for one that may stand as it was gripped.
-
-    Which frame the arm sees over the tower depends on the machine's load. The stepped tests in
-    tests/arm hold every block to `CENTRED_MM`.
-    """
-    *others, worst = sorted(1000 * offset for offset in tower.offsets[1::2])
-    assert all(offset < CENTRED_MM for offset in others), tower.offsets
-    assert worst < restock_mm + CENTRED_MM, tower.offsets
 
 
 def scheduling_policies(pid):

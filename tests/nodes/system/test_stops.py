@@ -14,7 +14,7 @@ from opaque_ros.nodes.common.messages import AbandonGame, ScaleSpeed, SimulatedF
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
-from tests.support.live_rig import assert_well_stacked, scheduling_policies, table_path
+from tests.support.live_rig import scheduling_policies, table_path
 from tests.support.running_nodes import address_options
 
 pytestmark = pytest.mark.system
@@ -114,7 +114,7 @@ def test_a_frozen_node_that_watches_or_commands_the_arm_causes_a_stored_hesitati
         live.thaw(role)
     tower = live.finish_round()
     assert tower.standing == ("blue", "red")
-    assert_well_stacked(tower)
+    assert tower.offsets[1] < 0.002
     assert not live.client.trial.hesitation
     stored = live.stored_hesitations()[earlier:]
     assert len(stored) >= 3

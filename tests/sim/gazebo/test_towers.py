@@ -11,7 +11,7 @@ import pytest
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients.episodes import play_episode
 from opaque_ros.nodes.common import messages
-from tests.support.live_rig import assert_well_stacked, live_rig, table_path
+from tests.support.live_rig import live_rig, table_path
 from tests.support.patient_rig import patient_rig
 
 pytestmark = [
@@ -21,13 +21,11 @@ pytestmark = [
     ),
 ]
 
-RESTOCK_MM = 8.0
-
 
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gazebo")
-    simulator = {"simulator": "gazebo", "restock_mm": RESTOCK_MM, "restock_degrees": 20.0}
+    simulator = {"simulator": "gazebo", "restock_mm": 8.0, "restock_degrees": 20.0}
     with live_rig(
         folder, 2.0, simulator, rig=patient_rig(folder, tool_speed=0.5, tool_acceleration=3)
     ) as rig:
@@ -48,7 +46,7 @@ def test_a_tower_is_built_and_scored_on_a_cleared_table(live, algorithm, person,
     assert (tower.robot_blocks, tower.reward) == (tuple(robot.split()), reward)
     assert tower.standing[::2] == tuple(person.split())
     assert tower.standing[1::2] == tower.robot_blocks
-    assert_well_stacked(tower, RESTOCK_MM)
+    assert max(tower.offsets[1::2]) < 0.002
 
 
 def test_the_portrait_shows_the_lit_bench(live, tmp_path):
