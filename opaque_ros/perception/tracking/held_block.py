@@ -102,10 +102,12 @@ def _find_sides(is_block: Array, width: float) -> tuple[float, float] | None:
 def _find_sides_below_finger(
     upper: Array, lower: Array, width: float
 ) -> tuple[float, float] | None:
-    """If a finger hides one side in `upper`, find the highest rows that continue the other."""
-    partial = np.median(_row_extents(upper), axis=0)
-    if partial[1] - partial[0] > width:
+    """If a finger hides one side in rows of `upper`, find rows below that continue the other."""
+    extents = _row_extents(upper)
+    partly_hidden = extents[extents[:, 1] - extents[:, 0] <= width]
+    if len(partly_hidden) < _MIN_ROWS:
         return None
+    partial = np.median(partly_hidden, axis=0)
     for row in range(len(lower) - _MIN_ROWS + 1):
         sides = _find_sides(lower[row : row + _MIN_ROWS], width)
         if sides and np.abs(partial - sides).min() <= 1:

@@ -49,10 +49,12 @@ def test_a_camera_that_was_calibrated_on_two_faces_reports_no_turn(calibration):
     assert detector.find(holding(turn=15), NO_DRIFT, TOWER_TOP).turn == 0
 
 
-def test_a_side_that_the_finger_hides_is_found_below_it(calibration):
+@pytest.mark.parametrize("last_hidden_row", range(348, 384, 2))
+def test_a_side_is_found_however_much_of_it_the_finger_hides(calibration, last_hidden_row):
     # Seen from above, a low tower's highest row is the far edge of its top face.
     hidden = holding(offset=5)
-    hidden[330:383, 300:320] = 240
+    hidden[330 : last_hidden_row + 1, 300:320] = 240
+    hidden[330:390, 345] = hidden[330:390, 344]  # A pixel too wide, as blur leaves it.
     held = HeldBlockDetector(calibration).find(hidden, NO_DRIFT, TOWER_TOP - 8)
     assert BLOCK_PIXELS * held.offset == pytest.approx(5, abs=1)
 
