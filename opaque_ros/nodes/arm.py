@@ -26,7 +26,7 @@ from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.common import messages
 from opaque_ros.nodes.common.markers import publish_bench_frames, scene_markers
 from opaque_ros.nodes.common.node import LATCHED, RigNode, run_node
-from opaque_ros.nodes.common.realtime import Priority, has_realtime_priority
+from opaque_ros.nodes.common.realtime import Priority, has_realtime_priority, ordinary_priority
 from opaque_ros.nodes.common.watchdog import HESITATION_TIMEOUT, SAFETY_PERIOD, HeartbeatMonitor
 from opaque_ros.nodes.control.backends import connect_arm
 from opaque_ros.nodes.control.latency import speed_problem
@@ -56,6 +56,7 @@ class ArmNode(RigNode):
         )
         self._rig = rig = _override(as_filed, gripper, max_speed)
         self._arm, self._hardware = connect_arm(self, rig, planner, self.watchdog_clock)
+        self._arm.while_planning = ordinary_priority
         self.get_logger().set_level(LoggingSeverity.INFO)  # MoveItPlanner silences every logger.
         if rig.limits != as_filed.limits:
             self.get_logger().info(f"The tool's speed is limited to {max_speed:g} m/s.")
@@ -138,7 +139,8 @@ class ArmNode(RigNode):
 
     def _check_plane(self, zone: PersonZone | None) -> None:
         """Only on request, since a rig for towers needs no plane."""
-        failure = _run_catching(lambda: check_plane(self._arm.planner.plan, self._rig, zone))
+        with ordinary_priority():
+            failure = _run_catching(lambda: check_plane(self._arm.planner.plan, self._rig, zone))
         self._log_failure(failure)
         self._publish_plane_check(
             messages.PlaneCheck(self.run_id, failure.detail if failure else "")

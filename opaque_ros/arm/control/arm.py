@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -55,6 +55,8 @@ class Arm(abc.ABC):
 
     def __init__(self, rig: Rig, hardware: Hardware, planner: Planner) -> None:
         self.planner = planner
+        self.while_planning: Callable[[], AbstractContextManager[None]] = nullcontext
+        """The context in which each plan is made. The arm is then at rest."""
         self._model, self._gripper = rig.arm, rig.arm.gripper
         self._hardware = hardware
         self._min_progress = max(_MIN_PROGRESS, FLICKER * rig.arm.servos.encoder_step)
@@ -96,7 +98,8 @@ class Arm(abc.ABC):
             if len(self._plans) > _CACHED_PLANS:
                 oldest = next(iter(self._plans))
                 del self._plans[oldest]
-            self._plans[key] = self.planner.plan_motions(groups, start)
+            with self.while_planning():
+                self._plans[key] = self.planner.plan_motions(groups, start)
         return self._plans[key]
 
     # Moving

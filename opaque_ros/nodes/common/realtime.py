@@ -1,7 +1,9 @@
 """Real-time scheduling for the processes that a stop passes through."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from enum import IntEnum
 from pathlib import Path
 
@@ -24,6 +26,24 @@ def set_realtime_priority(pid: int, priority: Priority) -> bool:
     """
     threads = Path(f"/proc/{pid}/task").glob("*")
     return all(_set_thread_priority(int(thread.name), priority) for thread in threads)
+
+
+@contextmanager
+def ordinary_priority() -> Iterator[None]:
+    """Run a long computation at ordinary priority, and then give the thread its own again.
+
+    At real-time priority it would hold up every ordinary process that waits for the same core,
+    such as the perception node. Use it only while the arm is at rest.
+    """
+    if not has_realtime_priority():
+        yield
+        return
+    policy, priority = os.sched_getscheduler(_CALLING_THREAD), os.sched_getparam(_CALLING_THREAD)
+    os.sched_setscheduler(_CALLING_THREAD, os.SCHED_OTHER, os.sched_param(0))
+    try:
+        yield
+    finally:
+        os.sched_setscheduler(_CALLING_THREAD, policy, priority)
 
 
 def has_realtime_priority() -> bool:

@@ -1,8 +1,11 @@
 """Real-time priority is taken where this user may have it, and the arm is slowed where not."""
 
 import os
+import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -12,6 +15,8 @@ from opaque_ros.nodes.bringup.node_sets import simulated_nodes
 from opaque_ros.nodes.common.messages import StartGame
 from opaque_ros.nodes.common.realtime import (
     Priority,
+    has_realtime_priority,
+    ordinary_priority,
     realtime_priority_allowed,
     set_realtime_priority,
 )
@@ -50,6 +55,23 @@ def test_asking_whether_priority_is_allowed_changes_nothing():
     assert os.sched_getscheduler(0) == before
 
 
+def test_a_thread_has_its_priority_again_after_a_computation_that_fails():
+    def scheduling():
+        return os.sched_getscheduler(0), os.sched_getparam(0).sched_priority
+
+    def compute():
+        with suppress(PermissionError):
+            os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(Priority.STOP))
+        before = scheduling()
+        with pytest.raises(OpaqueError), ordinary_priority():
+            assert not has_realtime_priority()
+            raise OpaqueError("no plan")
+        assert scheduling() == before
+
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(compute).result()
+
+
 def test_a_process_that_has_ended_is_no_refusal():
     with subprocess.Popen(["true"]) as process:
         process.wait(30)
@@ -84,7 +106,10 @@ def test_without_priority_a_real_arm_is_refused_full_speed_with_the_remedy(tmp_p
     monkeypatch.setattr(processes, "node_command", node_command)
     with live_rig(tmp_path, speed=1.0) as live:
         live.client.wait("the trial node", lambda: live.client.trigger("stop", 60)[0])
-        refusal = live.resume_refusal("Raise this user's rtprio limit to 10")
-        assert "or set `tool_speed: 0.1` in the rig file" in refusal
+        remedy = "Raise this user's rtprio limit to 10"
+        # Another node may still be starting, and is then named first.
+        live.client.wait("the remedy", lambda: remedy in live.resume_refusal(remedy))
+        advice = re.search(r"set `tool_speed: ([\d.]+)` in the rig", live.resume_refusal(remedy))
+        assert 0 < float(advice[1]) <= 0.1  # It is lower where a busy machine delays the reports.
         with pytest.raises(OpaqueError, match="rtprio"):
             live.client.request(StartGame, str(table_path("opaque")), "capable", timeout=5)

@@ -1,5 +1,6 @@
 """The stop works whatever the joint states, the camera, the store and the other nodes do."""
 
+import itertools
 import os
 import signal
 import sqlite3
@@ -7,10 +8,17 @@ from contextlib import closing
 
 import pytest
 
+from opaque_ros.arm.job import Job
 from opaque_ros.cli.main import main
 from opaque_ros.errors import OpaqueError
 from opaque_ros.nodes.clients.episodes import play_episode
-from opaque_ros.nodes.common.messages import AbandonGame, ScaleSpeed, SimulatedFault
+from opaque_ros.nodes.common.messages import (
+    PLAN_AHEAD,
+    AbandonGame,
+    PlanAhead,
+    ScaleSpeed,
+    SimulatedFault,
+)
 from opaque_ros.nodes.common.realtime import realtime_priority_allowed
 from opaque_ros.trial.events import Cause
 from opaque_ros.trial.state import Phase
@@ -40,7 +48,23 @@ def test_only_the_nodes_that_brake_take_realtime_priority(live):
     allowed = realtime_priority_allowed()
     for role, process in live.processes.running.items():
         brakes = role in ("arm", "trial")
-        assert (scheduling_policies(process.pid) == {os.SCHED_RR}) == (brakes and allowed), role
+        assert (os.SCHED_RR in scheduling_policies(process.pid)) == (brakes and allowed), role
+
+
+def test_the_arm_node_plans_at_ordinary_priority_and_then_has_its_own_again(live):
+    pid = live.processes.running["arm"].pid
+    ask = live.client.node.publisher(PLAN_AHEAD)
+    towers = itertools.cycle(itertools.product(["red", "green", "blue", "yellow"], repeat=3))
+
+    def is_planning():
+        if os.SCHED_OTHER in scheduling_policies(pid):
+            return True
+        ask(PlanAhead((Job("red", next(towers), ()),)))
+        return False
+
+    live.client.wait("a plan", is_planning)
+    usual = os.SCHED_RR if realtime_priority_allowed() else os.SCHED_OTHER
+    live.client.wait("the plans", lambda: scheduling_policies(pid) == {usual})
 
 
 def test_stop_is_one_smooth_brake_and_latches_until_resume(live, capsys):
