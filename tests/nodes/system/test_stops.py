@@ -44,11 +44,19 @@ def stop_and_wait_for_brake(live):
     live.wait_for_brake()
 
 
+def wait_for_policy(live, role, policy):
+    """Fail unless every thread of a node comes to have this scheduling policy."""
+    pid = live.processes.running[role].pid
+    live.client.wait(f"the {role} node's priority", lambda: scheduling_policies(pid) == {policy})
+
+
 def test_only_the_nodes_that_brake_take_realtime_priority(live):
     allowed = realtime_priority_allowed()
     for role, process in live.processes.running.items():
-        brakes = role in ("arm", "trial")
-        assert (os.SCHED_RR in scheduling_policies(process.pid)) == (brakes and allowed), role
+        if allowed and role in ("arm", "trial"):
+            wait_for_policy(live, role, os.SCHED_RR)  # The arm node may be planning.
+        else:
+            assert os.SCHED_RR not in scheduling_policies(process.pid), role
 
 
 def test_the_arm_node_plans_at_ordinary_priority_and_then_has_its_own_again(live):
@@ -63,8 +71,7 @@ def test_the_arm_node_plans_at_ordinary_priority_and_then_has_its_own_again(live
         return False
 
     live.client.wait("a plan", is_planning)
-    usual = os.SCHED_RR if realtime_priority_allowed() else os.SCHED_OTHER
-    live.client.wait("the plans", lambda: scheduling_policies(pid) == {usual})
+    wait_for_policy(live, "arm", os.SCHED_RR if realtime_priority_allowed() else os.SCHED_OTHER)
 
 
 def test_stop_is_one_smooth_brake_and_latches_until_resume(live, capsys):
